@@ -16,7 +16,7 @@ $(VENV)/installed: pyproject.toml constraints.txt
 # DVC needs git, which a source archive lacks. data.dvc describes what the simulator writes.
 run: install
 	test -e .git || git init --quiet
-	test -d data || $(BIN)/python -m bearingflow.simulator data
+	test -d data || $(BIN)/python -m bearingflow.datasets.simulator data
 	$(BIN)/bearingflow run
 
 test: install

@@ -11,13 +11,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from bearingflow.data.recording import Recording
+    from bearingflow.data.recordings import Recordings, load
     from bearingflow.diagnosis import Diagnosis
     from bearingflow.errors import BearingflowError
     from bearingflow.models.api import fit
     from bearingflow.models.model import Model
     from bearingflow.readers import read
-    from bearingflow.recording import Recording
-    from bearingflow.recordings import Recordings, load
 
 __all__ = [
     "BearingflowError",
@@ -35,10 +35,10 @@ _HOMES = {
     "BearingflowError": "errors",
     "Diagnosis": "diagnosis",
     "Model": "models.model",
-    "Recording": "recording",
-    "Recordings": "recordings",
+    "Recording": "data.recording",
+    "Recordings": "data.recordings",
     "fit": "models.api",
-    "load": "recordings",
+    "load": "data.recordings",
     "read": "readers",
 }
 

@@ -14,8 +14,8 @@ from pydantic import (
     model_validator,
 )
 
+from bearingflow.data.selection import listed
 from bearingflow.errors import BearingflowError, suggest
-from bearingflow.selection import listed
 
 
 def _as_typed(value: Any) -> Any:

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 import bearingflow as bf
-from bearingflow.recording import Recording
-from bearingflow.signals import Floats, standardise
+from bearingflow.data.recording import Recording
+from bearingflow.signals.preprocessing import Floats, standardise
 from benchmarks import minirocket, transfer, verdicts
 from benchmarks.command import Bench, run
 from benchmarks.families import FAMILIES, ONLY_AUTO

@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bearingflow.corpus import Corpus, prepare
-from bearingflow.disturbances import disturb, hiss
-from bearingflow.recording import Recording
-from bearingflow.recordings import load
-from bearingflow.selection import describe
+from bearingflow.data.corpus import Corpus, prepare
+from bearingflow.data.recording import Recording
+from bearingflow.data.recordings import load
+from bearingflow.data.selection import describe
+from bearingflow.datasets.disturbances import disturb, hiss
 from bearingflow.settings import Settings
-from bearingflow.tasks.cells import Cell
+from bearingflow.tasks.comparison.runner import Cell
 from benchmarks.command import Rigs
 
 LOADS = list(permutations(range(4), 2))

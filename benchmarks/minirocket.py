@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from bearingflow import models
 from bearingflow.models.base import Array, Examples, Method
-from bearingflow.signals import Floats, standardise
+from bearingflow.signals.preprocessing import Floats, standardise
 
 THREADS = 2
 

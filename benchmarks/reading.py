@@ -10,7 +10,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from bearingflow import read
-from bearingflow.simulator import simulate
+from bearingflow.datasets.simulator import simulate
 from benchmarks.command import Bench
 from benchmarks.exports import TEXT_WRITERS, WRITERS
 from benchmarks.measuring import measure

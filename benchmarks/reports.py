@@ -8,14 +8,15 @@ from benchmarks.tables import publish
 # In a fresh process, after what the evaluate stage imports and computes in any case.
 RUN_REPORT = """
 from time import perf_counter
-from bearingflow.tasks import publishing
-from bearingflow.tasks.stages import Outcome, Project, ingested, load_segments, load_trained
+from bearingflow.tasks.tracking import publishing
+from bearingflow.tasks.stages.pipeline import Outcome, Project, ingested
+from bearingflow.tasks.stages.artifacts import load_segments, load_trained
 project = Project.find()
 trained = (load_trained(project.artifacts / name) for name in ("pretrained", "finetuned"))
 outcome = Outcome(project.settings(), ingested(project), load_segments(project.artifacts), *trained)
 outcome.metrics, outcome.classes, outcome.conditions
 began = perf_counter()
-from bearingflow.tasks.reporting import write_report
+from bearingflow.tasks.stages.reporting import write_report
 write_report(project, outcome)
 print(perf_counter() - began)
 """

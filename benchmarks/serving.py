@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import numpy as np
 
 import bearingflow as bf
-from bearingflow.simulator import FAULTS, simulate
+from bearingflow.datasets.simulator import FAULTS, simulate
 from benchmarks.command import Bench
 from benchmarks.measuring import ENVIRONMENT
 from benchmarks.tables import publish

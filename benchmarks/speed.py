@@ -11,9 +11,9 @@ from pathlib import Path
 from statistics import median
 from urllib.request import Request, urlopen
 
-from bearingflow.simulator import simulate, write
-from bearingflow.tasks.papers import PAPERS
-from bearingflow.tasks.tether import await_health, free_port, tethered
+from bearingflow.datasets.simulator import simulate, write
+from bearingflow.tasks.comparison.papers import PAPERS
+from bearingflow.tasks.servers.processes import await_health, free_port, supervised
 from benchmarks.command import Bench, run
 from benchmarks.measuring import ENVIRONMENT, measure, python
 from benchmarks.projects import RIG, init, recordings
@@ -154,7 +154,7 @@ def request_seconds(model: Path) -> float:
     port, body = free_port(), json.dumps({"dataframe_records": [row]}).encode()
     address = f"http://127.0.0.1:{port}/invocations"
     command = ["bearingflow", "serve", "--model", str(model), "--port", str(port)]
-    with (model.parent / "log").open("wb") as log, tethered(command, ENVIRONMENT, log) as server:
+    with (model.parent / "log").open("wb") as log, supervised(command, ENVIRONMENT, log) as server:
         await_health(server, port, "/health", "The model server")
         times = []
         for _ in range(21):

@@ -8,8 +8,8 @@ from statistics import fmean
 from typing import NamedTuple
 
 from bearingflow.metrics import scores
-from bearingflow.tasks.cells import Result, needed, run_cell
-from bearingflow.tasks.comparison import Comparison
+from bearingflow.tasks.comparison.results import Comparison
+from bearingflow.tasks.comparison.runner import Result, needed, run_cell
 from benchmarks.families import POOLED, Task
 
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 import pandas as pd
 
 import bearingflow as bf
+from bearingflow.data.recording import Recording
 from bearingflow.diagnosis import UNKNOWN, Diagnosis
 from bearingflow.models.auto import untrained
 from bearingflow.models.auto.signs import FAULTS
-from bearingflow.recording import Recording
 from benchmarks.command import Rigs
 from benchmarks.families import MACHINES
 

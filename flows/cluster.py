@@ -12,8 +12,8 @@ from prefect.context import FlowRunContext
 from prefect.settings import PREFECT_API_URL, temporary_settings
 
 from bearingflow.errors import BearingflowError
-from bearingflow.tasks.network import PATIENCE_SECONDS, Unreachable
-from bearingflow.tasks.versioning import fingerprint
+from bearingflow.tasks.servers.network import PATIENCE_SECONDS, Unreachable
+from bearingflow.tasks.versioning.dvc_repository import fingerprint
 
 if TYPE_CHECKING:
     from distributed import Client

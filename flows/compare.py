@@ -8,15 +8,15 @@ from typing import Any
 from prefect import flow, task
 from prefect.cache_policies import NO_CACHE
 
-from bearingflow.corpus import Corpus
+from bearingflow.data.corpus import Corpus
 from bearingflow.errors import BearingflowError
 from bearingflow.flows.cluster import connected, spread
 from bearingflow.progress import track
 from bearingflow.reports.comparison import write_plots
-from bearingflow.tasks.cells import Result, needed, run_cell
-from bearingflow.tasks.comparison import Comparison, title
-from bearingflow.tasks.project import Project
-from bearingflow.tasks.tracking import connect
+from bearingflow.tasks.comparison.results import Comparison, title
+from bearingflow.tasks.comparison.runner import Result, needed, run_cell
+from bearingflow.tasks.project.folder import Project
+from bearingflow.tasks.tracking.runs import connect
 
 Finished = Iterator[tuple[int, Result | BaseException]]
 

@@ -13,8 +13,8 @@ from pydantic import ValidationError
 from bearingflow.errors import BearingflowError
 from bearingflow.flows.monitor import monitor
 from bearingflow.flows.retrain import retrain
-from bearingflow.tasks.inbox import Watch
-from bearingflow.tasks.project import Project
+from bearingflow.tasks.monitoring.inbox import Watch
+from bearingflow.tasks.project.folder import Project
 
 
 def name_of(project: Project) -> str:

@@ -4,26 +4,23 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from bearingflow.flows.server import prefect_server
-from bearingflow.tasks import freshness
-from bearingflow.tasks.project import Project
+from bearingflow.tasks.project.folder import Project
+from bearingflow.tasks.versioning import staleness
 
 if TYPE_CHECKING:
-    from bearingflow.tasks.comparison import Comparison
+    from bearingflow.tasks.comparison.results import Comparison
 
 
 def run(project: Project, changes: Mapping[str, Any]) -> list[str]:
     """Write `changes` to `params.yaml` and run what is stale. Returns the stages that ran."""
     with project.locked():
         if changes:
-            freshness.prepare(project, changes)
-        if freshness.up_to_date(project):
+            staleness.prepare(project, changes)
+        if staleness.up_to_date(project):
             return []
         with prefect_server(project.local) as ready:
-            freshness.prepare(project, {})
+            staleness.prepare(project, {})
             # The server takes seconds to start: time enough for all that the stages will import.
-            import bearingflow.tasks.publishing
-            import bearingflow.tasks.pyfunc
-            import bearingflow.tasks.reporting  # noqa: F401
             from bearingflow.flows.pipeline import pipeline
 
             ready()

@@ -9,12 +9,12 @@ from prefect.artifacts import create_markdown_artifact
 from prefect.client.schemas.objects import State
 from prefect.events import emit_event
 
+from bearingflow.data.selection import fold
 from bearingflow.flows.unattended import IDLE, alone, report_failure, say
-from bearingflow.selection import fold
-from bearingflow.tasks import inbox, monitoring
-from bearingflow.tasks.history import Reading
-from bearingflow.tasks.inbox import Watch
-from bearingflow.tasks.project import Project
+from bearingflow.tasks.monitoring import inbox, readings
+from bearingflow.tasks.monitoring.history import Reading
+from bearingflow.tasks.monitoring.inbox import Watch
+from bearingflow.tasks.project.folder import Project
 
 
 @flow(name="monitor", on_failure=[report_failure])
@@ -25,7 +25,7 @@ def monitor(root: Path, watch: Watch) -> State[Any]:
     def work() -> str:
         arrivals, strays = inbox.arrivals(project, watch)
         count = alerted = 0
-        for reading in monitoring.readings(project, watch, arrivals):
+        for reading in readings.readings(project, watch, arrivals):
             count, alerted = count + 1, alerted + bool(reading.alerts)
             flags = f" [{reading.alerts}]" if reading.alerts else ""
             say("monitor", f"{reading.file}: {reading.verdict or reading.reason}{flags}")

@@ -7,12 +7,12 @@ from filelock import FileLock, Timeout
 
 from bearingflow.errors import BearingflowError
 from bearingflow.flows.server import prefect_server
-from bearingflow.tasks import inbox
-from bearingflow.tasks.inbox import Watch
-from bearingflow.tasks.monitoring import machines_of
-from bearingflow.tasks.network import public
-from bearingflow.tasks.project import Project
-from bearingflow.tasks.store import store_of
+from bearingflow.tasks.monitoring import inbox
+from bearingflow.tasks.monitoring.inbox import Watch
+from bearingflow.tasks.monitoring.readings import machines_of
+from bearingflow.tasks.project.folder import Project
+from bearingflow.tasks.servers.network import public
+from bearingflow.tasks.tracking.store import store_of
 
 
 def retrain_once(project: Project) -> None:

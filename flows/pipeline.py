@@ -7,10 +7,10 @@ from prefect import flow, task
 from prefect.cache_policies import NO_CACHE
 
 from bearingflow.errors import BearingflowError
-from bearingflow.tasks import freshness, versioning
-from bearingflow.tasks.project import Project
-from bearingflow.tasks.stages import STAGES
-from bearingflow.tasks.store import store_of
+from bearingflow.tasks.project.folder import Project
+from bearingflow.tasks.stages.pipeline import STAGES
+from bearingflow.tasks.tracking.store import store_of
+from bearingflow.tasks.versioning import dvc_repository, staleness
 
 
 @task(cache_policy=NO_CACHE, task_run_name="{name}")
@@ -26,13 +26,13 @@ def pipeline(root: Path) -> list[str]:
     """Bring the project at `root` up to date. Returns the stages that ran."""
     project, ran = Project(root), []
     with project.locked():
-        freshness.prepare(project, {})
+        staleness.prepare(project, {})
         store_of(project).require_server()  # before the training, not after it
-        with versioning.repository(project) as repo:
-            for stage in freshness.stale(project, repo):
-                if name := versioning.name(stage):
+        with dvc_repository.repository(project) as repo:
+            for stage in staleness.stale(project, repo):
+                if name := dvc_repository.name(stage):
                     stage.remove_outs()
                     run_stage(name, root)
                     ran.append(name)
-                versioning.record(stage)
+                dvc_repository.record(stage)
     return ran

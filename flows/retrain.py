@@ -6,11 +6,12 @@ from typing import Any
 from prefect import flow
 from prefect.client.schemas.objects import State
 
+from bearingflow.files import read_json
 from bearingflow.flows.pipeline import pipeline
 from bearingflow.flows.unattended import alone, report_failure
-from bearingflow.tasks import freshness, receipt, syncing
-from bearingflow.tasks.files import read_json
-from bearingflow.tasks.project import Project
+from bearingflow.tasks.project.folder import Project
+from bearingflow.tasks.tracking import registration
+from bearingflow.tasks.versioning import staleness, syncing
 
 
 @flow(name="retrain", on_failure=[report_failure])
@@ -22,9 +23,9 @@ def retrain(root: Path) -> State[Any]:
         with project.locked():
             syncing.version_local(project)
             syncing.take_in(project)
-            ran = [] if freshness.up_to_date(project) else pipeline(root)
+            ran = [] if staleness.up_to_date(project) else pipeline(root)
             headline = read_json(project.results / "summary.json")["headline"]
-            registered = receipt.current(project)
+            registered = registration.current(project)
             result = f"{headline} {registered.decision if registered else ''}".strip()
             syncing.share(project, f"Retrain\n\n{result}")
         return result if ran else "Everything is up to date."

@@ -13,8 +13,8 @@ from urllib.parse import quote
 from filelock import FileLock
 
 from bearingflow.errors import BearingflowError
-from bearingflow.tasks import network
-from bearingflow.tasks.tether import LOOPBACK, await_health, free_port, tethered
+from bearingflow.tasks.servers import network
+from bearingflow.tasks.servers.processes import LOOPBACK, await_health, free_port, supervised
 
 # Prefect's own ephemeral server starts only after the client has imported the server's package.
 # Starting the same application first lets both import at once, which saves a third of a run.
@@ -60,7 +60,7 @@ def prefect_server(
         with (
             _first_start(home) as started,
             log.open("ab") as output,
-            tethered(command, env, output) as process,
+            supervised(command, env, output) as process,
             _plainly(f"{origin}/api"),
         ):
 

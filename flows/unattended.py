@@ -11,9 +11,9 @@ from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State
 from prefect.states import Completed
 
-from bearingflow.reports.text import printable
-from bearingflow.tasks.network import Unreachable
-from bearingflow.tasks.project import Project
+from bearingflow.tasks.project.folder import Project
+from bearingflow.tasks.servers.network import Unreachable
+from bearingflow.text import printable
 
 RETRY_SECONDS: list[float] = [10, 30, 90]
 IDLE = "No new file."  # which would fill the log of a schedule, a line each minute

@@ -5,15 +5,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from bearingflow.corpus import Corpus, SignalFolder, prepare
+from bearingflow.data.corpus import Corpus, SignalFolder, prepare
+from bearingflow.data.domains import pair
+from bearingflow.data.recording import Recording
+from bearingflow.data.recordings import Recordings
+from bearingflow.data.splits import Split, split, whole
 from bearingflow.errors import BearingflowError
-from bearingflow.models import experiment, training
+from bearingflow.models.experiment import steps, training
 from bearingflow.models.model import Model
-from bearingflow.recording import Recording
-from bearingflow.recordings import Recordings
 from bearingflow.settings import Settings, Shots
-from bearingflow.sides import pair
-from bearingflow.splits import Split, split, whole
 
 
 def fit(
@@ -46,20 +46,22 @@ def fit(
         "seed": seed,
     }
     checked = Settings.parse(given, "fit")
-    unfitted = experiment.method_for(checked)
+    unfitted = steps.method_for(checked)
     with TemporaryDirectory() as folder:
         signals = SignalFolder(Path(folder))
-        sides = pair(*(prepare(group, common, signals).entries for group in groups))
-        corpus = Corpus(common, sides.source + sides.target, signals)
-        length = experiment.window_length(corpus.entries, corpus.rate, checked)
-        on_source = whole(sides.source, "pretrain")
+        domains = pair(*(prepare(group, common, signals).entries for group in groups))
+        corpus = Corpus(common, domains.source + domains.target, signals)
+        length = steps.window_length(corpus.entries, corpus.rate, checked)
+        on_source = whole(domains.source, "pretrain")
         if training.searches(unfitted, checked.model):
             by_time = checked.split.model_copy(update={"by": "time"})
-            on_source = split(sides.source, [], by_time, length=length, blind=False).source
-        division = Split(on_source, whole(sides.target, "adapt"), "time", [])
-        segments = experiment.segments_of(corpus, sides, division, length, checked)
-    pretrained = experiment.pretrain(segments.source, checked).model
-    model = experiment.finetune(pretrained, segments.source, segments.target, checked).model
+            on_source = split(
+                domains.source, [], by_time, length=length, labels_hidden=False
+            ).source
+        division = Split(on_source, whole(domains.target, "adapt"), "time", [])
+        segments = steps.segments_of(corpus, domains, division, length, checked)
+    pretrained = steps.pretrain(segments.source, checked).model
+    model = steps.finetune(pretrained, segments.source, segments.target, checked).model
     model.notes.extend(segments.notes)
     if rate is None:
         model.notes.append(f"The model works at {model.rate:g} Hz, the recordings' lowest rate.")

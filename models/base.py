@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bearingflow.bearings import FaultOrders
+from bearingflow.data.recording import Recording
 from bearingflow.diagnosis import Verdict
 from bearingflow.errors import BearingflowError
-from bearingflow.recording import Recording
-from bearingflow.signals import Floats, amplitudes, standardise
+from bearingflow.signals.preprocessing import Floats, amplitudes, standardise
 
 Array = NDArray[Any]
 T = TypeVar("T")

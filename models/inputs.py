@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from bearingflow.models.base import Array
-from bearingflow.signals import Floats, amplitudes, standardise
+from bearingflow.signals.preprocessing import Floats, amplitudes, standardise
 
 Input = Literal["raw", "spectrum", "log-spectrum", "matrix"]
 

@@ -8,12 +8,12 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from bearingflow.data.recording import Recording
+from bearingflow.data.windows import featurise
 from bearingflow.diagnosis import Diagnosis
 from bearingflow.errors import BearingflowError
 from bearingflow.models import create
 from bearingflow.models.base import Method
-from bearingflow.recording import Recording
-from bearingflow.windows import featurise
 
 FORMAT = 1
 

@@ -10,7 +10,7 @@ from pydantic import Field
 from bearingflow.bearings import FaultOrders
 from bearingflow.models.base import Array, Examples, Method
 from bearingflow.models.inputs import Input, transform
-from bearingflow.signals import Floats
+from bearingflow.signals.preprocessing import Floats
 
 SETTLED = 0.95  # the balanced accuracy at which labels of some classes have nothing to correct
 
@@ -19,7 +19,7 @@ Weight = Annotated[float, Field(ge=0, le=1e6)]
 Share = Annotated[float, Field(gt=0, le=1)]
 
 
-class Lesson(NamedTuple):
+class TrainingSet(NamedTuple):
     """Labelled windows whose `weights` average 1 and give every class the same total."""
 
     X: Floats
@@ -27,14 +27,14 @@ class Lesson(NamedTuple):
     weights: Array
 
 
-def lesson(source: Examples, shown: Examples | None = None, share: float = 1) -> Lesson:
+def training_set(source: Examples, shown: Examples | None = None, share: float = 1) -> TrainingSet:
     """Of a class that the target shows, its windows take `share` of the weight."""
     taught, mass = source, 1 / _class_sizes(source.y)
     if shown is not None:
         mass = mass * np.where(np.isin(source.y, shown.y), 1 - share, 1)
         own = np.where(np.isin(shown.y, source.y), share, 1) / _class_sizes(shown.y)
         taught, mass = source.take(mass > 0).joined(shown), np.r_[mass[mass > 0], own]
-    return Lesson(taught.X, taught.y, mass / mass.mean())
+    return TrainingSet(taught.X, taught.y, mass / mass.mean())
 
 
 def _class_sizes(labels: Array) -> Array:
@@ -44,7 +44,7 @@ def _class_sizes(labels: Array) -> Array:
 
 @dataclass(kw_only=True, eq=False)
 class Refit(Method):
-    """A method that fixes something on the source, and learns the rest from any lesson.
+    """A method that fixes something on the source, and learns the rest from any training set.
 
     With a `target_share` of 1, the source only stands in for classes that have no target label.
     """
@@ -52,7 +52,7 @@ class Refit(Method):
     input: Input = "log-spectrum"
     target_share: Share = 0.5
 
-    capacity: ClassVar[int] = 10**9  # the most windows of a side that a lesson takes
+    capacity: ClassVar[int] = 10**9  # the most windows of a side that a training set takes
 
     def features(
         self, windows: Floats, *, rate: float, rpm: float | None, orders: FaultOrders | None
@@ -61,13 +61,13 @@ class Refit(Method):
 
     def _fit(self, source: Examples) -> None:
         self._prepare(source)
-        self._learn(lesson(self._bounded(source)))
+        self._learn(training_set(self._bounded(source)))
 
     def _prepare(self, source: Examples) -> None:
         """Fix what transfer will keep."""
 
     @abstractmethod
-    def _learn(self, taught: Lesson) -> None:
+    def _learn(self, taught: TrainingSet) -> None:
         """Learn to tell `classes_` apart."""
 
     def adapt(self, source: Examples, target: Examples) -> Self:
@@ -86,12 +86,12 @@ class Refit(Method):
 
     def relearn(self, source: Examples, shown: Examples) -> None:
         """Learn again, from the source and the target's labelled windows."""
-        self._learn(self._lesson(source, shown))
+        self._learn(self._training_set(source, shown))
 
-    def _lesson(self, source: Examples, shown: Examples) -> Lesson:
+    def _training_set(self, source: Examples, shown: Examples) -> TrainingSet:
         """What both sides teach. A class that is new in the target joins `classes_`."""
         self.classes_ = np.union1d(self.classes_, shown.y)
-        return lesson(self._bounded(source), self._bounded(shown), self.target_share)
+        return training_set(self._bounded(source), self._bounded(shown), self.target_share)
 
     def _bounded(self, side: Examples) -> Examples:
         kept = side.thinned(self.capacity)

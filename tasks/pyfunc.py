@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 from pydantic import BeforeValidator, Field
 
 from bearingflow.bearings import fault_orders
+from bearingflow.data.recording import Recording
 from bearingflow.errors import BearingflowError
 from bearingflow.models.model import Model
-from bearingflow.recording import Recording
 from bearingflow.settings import Section
 
 # MLflow would install whatever a package index has under the name bearingflow, so it is not listed.

@@ -11,8 +11,8 @@ import pytest
 from scipy.io import savemat
 
 from bearingflow.datasets.catalogue import catalogue
-from bearingflow.simulator import Rig, simulate
-from tests.operating import save
+from bearingflow.datasets.simulator import Rig, simulate
+from tests.support.operating import save
 
 ROOT = Path(__file__).parent.parent
 README = ROOT / "README.md"

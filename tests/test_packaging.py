@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from bearingflow.tasks.files import read_yaml
-from bearingflow.tasks.scaffold import FILES
+from bearingflow.tasks.project.creation import FILES, TEMPLATE
+from bearingflow.tasks.project.yaml_files import read_yaml
 
 ROOT = Path(__file__).parent.parent
-LAYERS = ("models", "tasks", "flows", "cli")
+LAYERS = ("models", "tasks", "flows")
 
 
 @pytest.fixture(scope="module")
@@ -17,8 +17,7 @@ def wheel(tmp_path_factory, shell):
     source = tmp_path_factory.mktemp("source")
     for folder in ("bearingflow", *LAYERS):
         shutil.copytree(ROOT / folder, source / folder, symlinks=True)
-    (source / ".dvc").mkdir()
-    for name in ("pyproject.toml", "README.md", "LICENSE", *FILES):
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copyfile(ROOT / name, source / name)
     shell(source, sys.executable, "-m", "build", "--wheel", "--no-isolation")
     with zipfile.ZipFile(next(source.glob("dist/*.whl"))) as archive:
@@ -26,10 +25,12 @@ def wheel(tmp_path_factory, shell):
 
 
 def test_the_wheel_adds_one_import_name_and_holds_every_file(wheel):
-    expected = {f"bearingflow/template/{name}" for name in FILES}
+    expected = set()
     for folder in ("bearingflow", *LAYERS):
         prefix = "bearingflow/" if folder in LAYERS else ""
-        files = (file for file in (ROOT / folder).rglob("*.*") if file.suffix != ".pyc")
+        files = (
+            file for file in (ROOT / folder).rglob("*") if file.is_file() and file.suffix != ".pyc"
+        )
         expected |= {prefix + file.relative_to(ROOT).as_posix() for file in files}
     assert {name for name in wheel.namelist() if ".dist-info/" not in name} == expected
 
@@ -39,6 +40,11 @@ def test_the_wheel_makes_the_project_that_this_repository_is(wheel, tmp_path, sh
     shell(tmp_path, "bearingflow", "init", "demo", env={"PYTHONPATH": str(tmp_path / "site")})
     assert (tmp_path / "demo/code.lock").read_text() == (trained / "code.lock").read_text()
     assert read_yaml(tmp_path / "demo/data.dvc") == read_yaml(ROOT / "data.dvc")
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_this_repository_s_own_files_agree_with_the_template(name):
+    assert (ROOT / name).read_text() == (TEMPLATE / FILES[name]).read_text()
 
 
 def test_help_imports_nothing_heavy(shell, tmp_path):

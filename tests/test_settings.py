@@ -1,10 +1,10 @@
 import pytest
 
+from bearingflow.data.selection import select
 from bearingflow.errors import BearingflowError
-from bearingflow.selection import select
 from bearingflow.settings import Settings
-from bearingflow.tasks import params
-from bearingflow.tasks.files import read_yaml, write_yaml
+from bearingflow.tasks.project import params
+from bearingflow.tasks.project.yaml_files import read_yaml, write_yaml
 
 
 @pytest.mark.parametrize(

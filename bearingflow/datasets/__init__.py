@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from bearingflow.datasets.catalogue import catalogue, table_of
 from bearingflow.errors import BearingflowError, refuse, suggest
+from bearingflow.files import replacing
 
 logger = logging.getLogger(__name__)
 
@@ -48,7 +49,7 @@ def fetch(name: str, *, local: Path | None = None) -> Path:
     import pandas as pd
     import pooch
 
-    from bearingflow.spreadsheet import write_csv
+    from bearingflow.data.spreadsheet import write_csv
 
     if name not in DATASETS:
         raise BearingflowError(f"Unknown data set {name!r}. {suggest(name, DATASETS)}")
@@ -124,8 +125,6 @@ def _copy(name: str, entries: list[dict[str, str]], local: Path, folder: Path) -
             "They can be read and are used as they are.",
             *(len(altered), len(entries), local, altered[0]),
         )
-    folder.mkdir(parents=True, exist_ok=True)
     for entry in entries:
-        partial = folder / f".{entry['file']}.{os.getpid()}"
-        shutil.copyfile(files[entry["file"].lower()], partial)
-        partial.replace(folder / entry["file"])
+        with replacing(folder / entry["file"]) as draft:
+            shutil.copyfile(files[entry["file"].lower()], draft)

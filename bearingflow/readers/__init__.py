@@ -9,11 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from bearingflow.bearings import BearingSpec, fault_orders
+from bearingflow.data.recording import Recording
+from bearingflow.data.selection import fold
 from bearingflow.errors import LISTED, BearingflowError, suggest
-from bearingflow.readers import binary, delimited, matlab, workbook
+from bearingflow.readers import binary, matlab
 from bearingflow.readers.channel import Channel, check_size
-from bearingflow.recording import Recording
-from bearingflow.selection import fold
+from bearingflow.readers.tabular import delimited, workbook
 from bearingflow.text import ENCODING
 
 # A reader takes a file and the encoding of text. Its errors need not name the file.
@@ -56,7 +57,7 @@ def read(
         if value is not None and not 0 < value < inf:
             raise BearingflowError(f"{path}: {name} must be a positive number, not {value:g}.")
     orders = fault_orders(bearing) if bearing else None
-    chosen = choose(path, channels(path, encoding=encoding), channel)
+    chosen = choose_channel(path, channels(path, encoding=encoding), channel)
     return Recording(
         samples=np.ascontiguousarray(chosen.samples),
         rate=rate_of(path, chosen, rate),
@@ -95,7 +96,7 @@ def channels(path: str | Path, *, encoding: str = ENCODING) -> list[Channel]:
     ]
 
 
-def choose(path: str | Path, found: list[Channel], wanted: str | int | None) -> Channel:
+def choose_channel(path: str | Path, found: list[Channel], wanted: str | int | None) -> Channel:
     """The channel of that name, else of that number. With no wish, the only or the usual one."""
     names = [channel.name for channel in found]
     listed = ", ".join(names[:LISTED]) + (", ..." if len(names) > LISTED else "")

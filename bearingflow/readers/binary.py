@@ -12,13 +12,13 @@ from zipfile import ZipFile
 
 import numpy as np
 
+from bearingflow.data.selection import fold
 from bearingflow.errors import BearingflowError
 from bearingflow.readers.channel import SPECTRUM, Channel, Timing, check_size, cut_off
 from bearingflow.readers.clock import timing_of
 from bearingflow.readers.columns import signals
 from bearingflow.readers.facts import SECONDS, Fact, described, from_step
 from bearingflow.readers.variables import channels_of
-from bearingflow.selection import fold
 
 # A recorder that streams cannot know the length, and writes about 2 or 4 GiB in its place.
 _STREAMED = 0x7FFF0000

@@ -6,7 +6,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from bearingflow.errors import BearingflowError
-from bearingflow.signals import RATE_TOLERANCE
+from bearingflow.signals.preprocessing import RATE_TOLERANCE
 
 MAX_BYTES = 4 * 10**9
 MAX_CHANNELS = 1024

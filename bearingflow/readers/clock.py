@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bearingflow.data.selection import fold
 from bearingflow.readers.channel import Timing
 from bearingflow.readers.facts import LOWEST_RATE, SECONDS
-from bearingflow.selection import fold
-from bearingflow.signals import RATE_TOLERANCE
+from bearingflow.signals.preprocessing import RATE_TOLERANCE
 
 _SOURCE = "its time column"
 _FITTED = 100_000

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bearingflow.data.selection import fold
 from bearingflow.errors import BearingflowError
 from bearingflow.readers.channel import SPECTRUM, Channel, Timing
 from bearingflow.readers.clock import timing_of
 from bearingflow.readers.facts import HERTZ, SECONDS, agreed, described, kind_of, split_unit
-from bearingflow.selection import fold
-from bearingflow.signals import RATE_TOLERANCE
+from bearingflow.signals.preprocessing import RATE_TOLERANCE
 
 _TIME = re.compile(
     r"t|(date|rel(ative)?|elapsed|sample)?time(stamp)?s?|elapsed|xvalue|zeit|temps|tiempo|时间"

@@ -9,11 +9,11 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from bearingflow.data.numerals import lone_number
+from bearingflow.data.selection import fold
 from bearingflow.errors import BearingflowError
-from bearingflow.numerals import lone_number
 from bearingflow.readers.channel import SPECTRUM, Channel, Timing
-from bearingflow.selection import fold
-from bearingflow.signals import RATE_TOLERANCE
+from bearingflow.signals.preprocessing import RATE_TOLERANCE
 
 Fact = tuple[str, str | float]
 

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from bearingflow.reports.heatmap import heat_map
-from bearingflow.reports.plot import Axis, Plot, dot, share_axis
-from bearingflow.reports.svg import FONT, LINE, Canvas, colours
-from bearingflow.reports.text import wrap
+from bearingflow.reports.drawing.heatmap import heat_map
+from bearingflow.reports.drawing.lettering import wrap
+from bearingflow.reports.drawing.plot import Axis, Plot, dot, share_axis
+from bearingflow.reports.drawing.svg import FONT, LINE, Canvas, colours
 
 SCORE, CAPTION = "balanced_accuracy", "Balanced accuracy"
 SIZE = (720, 380)

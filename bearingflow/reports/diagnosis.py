@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from bearingflow.data.recording import Recording
 from bearingflow.diagnosis import UNKNOWN, Diagnosis
-from bearingflow.recording import Recording
 from bearingflow.reports import evidence
+from bearingflow.reports.drawing.svg import Canvas
 from bearingflow.reports.pages import render
-from bearingflow.reports.svg import Canvas
 
 STATES = ("fault", "unknown", "healthy")
 

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from sklearn.manifold import TSNE
 from threadpoolctl import threadpool_limits
 
-from bearingflow.reports.plot import dot
-from bearingflow.reports.svg import GRID, INK, MUTED, Canvas, colours, tag
+from bearingflow.reports.drawing.plot import dot
+from bearingflow.reports.drawing.svg import GRID, INK, MUTED, Canvas, colours, tag
 
 Array = NDArray[Any]
 

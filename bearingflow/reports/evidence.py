@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy.fft import rfft, rfftfreq
 
-from bearingflow.envelope import envelope_spectrum
-from bearingflow.recording import Recording
-from bearingflow.reports.plot import Axis, Plot, axis
-from bearingflow.reports.svg import ACCENT, FONT, INK, LINE, MUTED, Canvas
-from bearingflow.reports.text import ems, wrap
+from bearingflow.data.recording import Recording
+from bearingflow.reports.drawing.lettering import ems, wrap
+from bearingflow.reports.drawing.plot import Axis, Plot, axis
+from bearingflow.reports.drawing.svg import ACCENT, FONT, INK, LINE, MUTED, Canvas
+from bearingflow.signals.envelope import envelope_spectrum
 
 HALF, WHOLE = (510, 190), (1040, 310)
 TIMES = "\N{MULTIPLICATION SIGN}"

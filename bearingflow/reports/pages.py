@@ -6,8 +6,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from bearingflow.reports.svg import Canvas
-from bearingflow.reports.text import printable
+from bearingflow.reports.drawing.svg import Canvas
+from bearingflow.text import printable
 
 
 def _shown(value: Any) -> Any:

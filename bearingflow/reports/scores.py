@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bearingflow.metrics import confusion
-from bearingflow.reports.heatmap import heat_map
-from bearingflow.reports.plot import Plot, axis, dot
-from bearingflow.reports.svg import ACCENT, Canvas, tag
-from bearingflow.reports.text import ems
+from bearingflow.reports.drawing.heatmap import heat_map
+from bearingflow.reports.drawing.lettering import ems
+from bearingflow.reports.drawing.plot import Plot, axis, dot
+from bearingflow.reports.drawing.svg import ACCENT, Canvas, tag
 
 HEADING_EMS = 36  # all the columns' names together; with more, the classes are numbered
 TRIAL = "#8fa3bd"

@@ -5,10 +5,10 @@ from functools import lru_cache
 import numpy as np
 
 from bearingflow.bearings import FaultOrders
-from bearingflow.envelope import BLOCKS, framed, modulation, pooled
+from bearingflow.data.recording import Recording
 from bearingflow.models.base import Array
-from bearingflow.recording import Recording
-from bearingflow.signals import Floats
+from bearingflow.signals.envelope import BLOCKS, framed, modulation, pooled
+from bearingflow.signals.preprocessing import Floats
 
 # The columns of the evidence. All are 0 where it cannot be had.
 SCORES, HEIGHTS, SWELL, TURNS, WIDTH = slice(0, 3), slice(3, 6), 6, 7, 8

@@ -8,14 +8,14 @@ import numpy as np
 from scipy.fft import prev_fast_len
 
 from bearingflow.bearings import FaultOrders
+from bearingflow.data.recording import Recording
 from bearingflow.diagnosis import Verdict
 from bearingflow.models.auto import adaptation, kinematics, sound, states
 from bearingflow.models.auto.memory import Memory, learn
 from bearingflow.models.auto.states import EVIDENCE, States
 from bearingflow.models.auto.verdict import judge
 from bearingflow.models.base import Array, Examples, Method
-from bearingflow.recording import Recording
-from bearingflow.signals import Floats
+from bearingflow.signals.preprocessing import Floats
 
 USUAL_RPM = 1800
 

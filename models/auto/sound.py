@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.fft import rfft
 
-from bearingflow.envelope import envelopes, framed, pooled, power, spectra
 from bearingflow.models.base import Array
-from bearingflow.signals import Floats
+from bearingflow.signals.envelope import envelopes, framed, pooled, power, spectra
+from bearingflow.signals.preprocessing import Floats
 
 # The columns of a sound, all natural logarithms and free of the recorder's gain.
 SHAPE = slice(0, 64)  # the level between tones, in equal bands: the resonances that ring

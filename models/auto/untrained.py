@@ -2,10 +2,10 @@
 
 import pandas as pd
 
+from bearingflow.data.recording import Recording
 from bearingflow.diagnosis import Diagnosis
 from bearingflow.errors import BearingflowError
 from bearingflow.models.auto import kinematics, signs
-from bearingflow.recording import Recording
 
 NOTE = "No trained model was used: the verdict rests on the bearing's fault frequencies alone."
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from bearingflow.data.recording import Recording
 from bearingflow.diagnosis import UNKNOWN, Verdict
 from bearingflow.models.auto import kinematics, signs, sound
 from bearingflow.models.auto.memory import STEEP, Memory
 from bearingflow.models.auto.states import EVIDENCE, SOUND
 from bearingflow.models.base import Array
-from bearingflow.recording import Recording
 
 
 def judge(memory: Memory, classes: Array, recording: Recording, X: Array) -> Verdict:

@@ -7,13 +7,13 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import Field, PositiveInt
 
 from bearingflow.models.base import Array, Examples, Fitness, Space
+from bearingflow.models.classical.svm import Svm
+from bearingflow.models.classical.trees import TreeCount, Trees
 from bearingflow.models.inputs import Input
 from bearingflow.models.neural.bodies import Architecture
 from bearingflow.models.neural.network import Network, part
 from bearingflow.models.refit import Refit, Share
-from bearingflow.models.svm import Svm
-from bearingflow.models.trees import TreeCount, Trees
-from bearingflow.signals import Floats
+from bearingflow.signals.preprocessing import Floats
 
 
 @dataclass(kw_only=True, eq=False)

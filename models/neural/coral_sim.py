@@ -68,7 +68,7 @@ class CoralSim(Network):
             # The few gentle steps below could not teach a new class.
             state = self.once(lambda: self.fit(*source.joined(shown)).state(), "new classes")
             self.restore(deepcopy(state))
-        taught = self._lesson(source, shown)
+        taught = self._training_set(source, shown)
         codes = np.searchsorted(self.classes_, taught.y)
         gap = coral if self.discrepancy == "coral" else mmd
 

@@ -11,12 +11,12 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from bearingflow.models.base import Array, Examples
+from bearingflow.models.classical.least_squares import one_hot
 from bearingflow.models.inputs import scaled, scaling
-from bearingflow.models.least_squares import one_hot
 from bearingflow.models.neural.bodies import ACTIVATIONS, Activation, Architecture, body
 from bearingflow.models.neural.loop import Optimiser, device_named, seeded, train
-from bearingflow.models.refit import Lesson, Positive, Refit
-from bearingflow.signals import Floats
+from bearingflow.models.refit import Positive, Refit, TrainingSet
+from bearingflow.signals.preprocessing import Floats
 
 SAMPLED = 2000  # the most windows that scales and Boltzmann machines are fitted on
 BLOCK = 256  # windows predicted at a time
@@ -69,16 +69,16 @@ class Network(Refit):
                 layer.bias.copy_(torch.from_numpy(machine.intercept_hidden_))
             x = layer(x)
 
-    def _lesson(self, source: Examples, shown: Examples) -> Lesson:
+    def _training_set(self, source: Examples, shown: Examples) -> TrainingSet:
         """The output layer gains a silent unit for each new class."""
         known, output = self.classes_, self.layers[2]
-        taught = super()._lesson(source, shown)
+        taught = super()._training_set(source, shown)
         moved = torch.from_numpy(one_hot(self.classes_, known)).float()
         for name, weights in list(output.named_parameters()):
             output.register_parameter(name, nn.Parameter(moved @ weights.detach()))
         return taught
 
-    def _learn(self, taught: Lesson) -> None:
+    def _learn(self, taught: TrainingSet) -> None:
         codes = np.searchsorted(self.classes_, taught.y)
 
         def losses(rows: Array) -> dict[str, Tensor]:

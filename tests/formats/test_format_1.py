@@ -49,12 +49,8 @@ def test_the_champion_diagnoses_also_through_mlflow(stored, bearingflow, shell):
     root = stored / "project"
     done = bearingflow(root, "diagnose", "data/load1", "--json")
     assert "(the champion)" in done.stderr
-    assert [item["verdict"] for item in json.loads(done.stdout)] == [
-        "healthy",
-        "inner",
-        "outer",
-        "ball",
-    ]
+    verdicts = [item["verdict"] for item in json.loads(done.stdout)]
+    assert verdicts == ["ball", "healthy", "inner", "outer"]
     assert shell(root, sys.executable, "-c", LOAD_CHAMPION).stdout.split() == ["outer"]
 
 

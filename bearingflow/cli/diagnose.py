@@ -1,0 +1,103 @@
+"""`diagnose`."""
+
+import gc
+import json
+import sys
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from bearingflow.cli.options import Bearing, Channel, ModelUri, Rate, Rpm, cells
+from bearingflow.cli.tables import echo, print_table
+
+if TYPE_CHECKING:
+    from bearingflow.diagnosis import Diagnosis
+
+NAMED = 5  # the recordings that a note names
+
+
+def _page(file: Path | None) -> Path | None:
+    """In `--report *.wav`, the first recording would be taken for the report's name."""
+    if file and file.exists() and (file.is_dir() or file.suffix.lower() not in (".html", ".htm")):
+        raise typer.BadParameter(f"{file} exists and is no .html file, so it is not replaced.")
+    return file
+
+
+def diagnose(
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="PATH...", help="Files, folders or a recordings.csv.")
+    ],
+    model: ModelUri = None,
+    rate: Rate = None,
+    rpm: Rpm = None,
+    bearing: Bearing = None,
+    channel: Channel = None,
+    encoding: Annotated[
+        str | None, typer.Option(help="Of text files. Default: the project's, or UTF-8.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print a list and nothing else.")] = False,
+    report: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", callback=_page, help="Write the evidence as an HTML page."),
+    ] = None,
+) -> None:
+    """Give a verdict on each recording, by the champion model. Options overrule recordings.csv."""
+    # For one file, a fifth of the time would go to looking for garbage among what is imported.
+    gc.disable()
+    from bearingflow.tasks.diagnosing.batch import choose_model, diagnose_all, encoding_of, reported
+    from bearingflow.tasks.diagnosing.inputs import gather
+    from bearingflow.tasks.project.folder import Project
+
+    given = cells(rate, rpm, bearing, channel)
+    project = Project.around()
+    problems: list[str] = []
+    readings = gather(paths, given, encoding or encoding_of(project), problems)
+    chosen = choose_model(model, project)
+    gc.freeze()
+    gc.enable()
+    echo(f"Model: {chosen.title}", err=True)
+    results = diagnose_all(readings, chosen.model, problems)
+    if report:
+        diagnoses = reported(results, report, chosen, problems)
+    else:
+        diagnoses = (diagnosis for _, diagnosis in results)
+    (_print_json if as_json else _print_verdicts)(diagnoses)
+    for problem in problems:
+        echo(f"Error: {problem}", err=True)
+    if report:
+        echo(f"Report: {report}", err=as_json)
+    raise typer.Exit(1 if problems else 0)
+
+
+def _print_json(diagnoses: Iterable["Diagnosis"]) -> None:
+    """An item a line, as it comes, so that no number of recordings fills the memory."""
+    typer.echo("[", nl=False)
+    with _bars(not sys.stdout.isatty()):
+        for number, diagnosis in enumerate(diagnoses):
+            typer.echo(f"{',' if number else ''}\n{json.dumps(diagnosis.as_dict())}", nl=False)
+    typer.echo("\n]")
+
+
+def _print_verdicts(diagnoses: Iterable["Diagnosis"]) -> None:
+    rows, noted = [], defaultdict(list)
+    with _bars():
+        for found in diagnoses:
+            rows.append([found.path, found.verdict, f"{found.confidence:.0%}", found.reason])
+            for note in found.notes:
+                noted[note].append(found.path)
+    if rows:
+        print_table(["Recording", "Verdict", "Confidence", "Reason"], rows)
+    for note, paths in noted.items():
+        more = f" and {len(paths) - NAMED} more" if paths[NAMED:] else ""
+        which = "" if len(paths) == len(rows) else f" on {', '.join(paths[:NAMED])}{more}"
+        echo(f"Note{which}: {note}")
+
+
+def _bars(wanted: bool = True) -> AbstractContextManager[None]:
+    from bearingflow import progress
+
+    return progress.showing() if wanted else nullcontext()

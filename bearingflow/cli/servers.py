@@ -1,0 +1,43 @@
+"""`ui` and `serve`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from bearingflow.cli.options import ModelUri
+from bearingflow.cli.tables import echo
+from bearingflow.errors import BearingflowError
+
+Port = Annotated[int, typer.Option(min=0, max=65535, help="On loopback; 0 takes any free one.")]
+
+
+def ui(
+    port: Port = 5000,
+    browser: Annotated[bool, typer.Option(help="From a terminal, open the page too.")] = True,
+) -> None:
+    """Show this project's runs and models in MLflow's UI, until Ctrl-C."""
+    from bearingflow.tasks.project.folder import Project
+
+    project = Project.find()
+    from bearingflow.tasks.servers.mlflow_servers import show_runs
+
+    def announce(address: str) -> None:
+        echo(f"Runs and models: {address}")
+        if browser and sys.stdout.isatty():
+            typer.launch(address)
+
+    show_runs(project, port, announce)
+
+
+def serve(port: Port = 5001, model: ModelUri = None) -> None:
+    """Answer HTTP requests with the champion model's diagnosis, until Ctrl-C."""
+    from bearingflow.tasks.diagnosing.batch import choose_model
+    from bearingflow.tasks.project.folder import Project
+    from bearingflow.tasks.servers import mlflow_servers
+
+    chosen = choose_model(model, Project.around() if model else Project.find())
+    if not chosen.model:
+        raise BearingflowError("There is no champion to serve yet. `bearingflow run` trains one.")
+    echo(f"Model: {chosen.title}", err=True)
+    mlflow_servers.serve(chosen.model, port, lambda address: echo(f"Send recordings to {address}"))

@@ -1,0 +1,1 @@
+"""Recordings: their table, and the way from files to split windows."""

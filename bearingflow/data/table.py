@@ -1,0 +1,146 @@
+"""`recordings.csv` as people save it, to clean rows of text."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from functools import lru_cache
+from math import inf
+from pathlib import Path
+
+from bearingflow.bearings import FaultOrders, fault_orders
+from bearingflow.data.numerals import lone_number
+from bearingflow.data.selection import fold
+from bearingflow.data.spreadsheet import unguarded
+from bearingflow.errors import BearingflowError, suggest
+from bearingflow.text import opened
+
+Row = dict[str, str]
+
+MAX_TABLE_BYTES = 200 * 10**6
+_TITLE_ROWS = 100
+_SCIENTIFIC = re.compile(r"-?\d([.,]\d+)?[eE][+-]\d\d")
+_INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b"))
+
+
+def read_table(
+    file: Path, encoding: str, key: str = "path"
+) -> tuple[dict[int, Row], dict[int, list[str]]]:
+    """The rows and their faults, both by line number. Each value is spelt one way in its column.
+
+    `key` is the column that names a row, by which the header is known.
+    """
+    try:
+        if (size := file.stat().st_size) > MAX_TABLE_BYTES:
+            raise BearingflowError(f"holds {size:,} bytes; the limit is {MAX_TABLE_BYTES:,}.")
+        with opened(file, encoding) as stream:
+            names, records = _records(stream.read().translate(_INVISIBLE), key)
+    except (BearingflowError, OSError) as error:
+        raise BearingflowError(f"{file}: {getattr(error, 'strerror', error)}") from None
+    rows, faults = {}, defaultdict(list)
+    for line, cells in records.items():
+        cells += [""] * (len(names) - len(cells))
+        rows[line] = {name: cell for name, cell in zip(names, cells, strict=False) if name}
+        if any(cells[len(names) :]):
+            faults[line].append(
+                f"has {len(cells)} cells under {len(names)} headings. "
+                "A value that holds the separator needs quotes."
+            )
+        else:
+            faults[line] += _settle(rows[line])
+    for name in set(names) - {"", key, "channel"}:
+        _spell_alike(list(rows.values()), name)
+    return rows, faults
+
+
+def _clean(cell: str) -> str:
+    return unguarded(cell.strip()).strip()
+
+
+def _records(text: str, key: str) -> tuple[list[str], dict[int, list[str]]]:
+    """The headings and the rows below them. The separator is the one that sets `key` apart."""
+    top = text.split("\n", _TITLE_ROWS)[:_TITLE_ROWS]
+    headers = [
+        (len(cells), -start, separator)
+        for start, line in enumerate(top)
+        for separator in "|\t;,"
+        if key in (cells := [fold(cell).strip('" ') for cell in line.split(separator)])
+        # `Path,C:\exports` among export details is no header.
+        and not any("\\" in cell or cell.startswith("/") for cell in cells)
+    ]
+    if not text.strip():
+        raise BearingflowError("is empty.")
+    if not headers:
+        first = [
+            cell.strip('" ')[:40] for cell in re.split(r"[,;\t|]", text.strip().split("\n")[0])
+        ]
+        raise BearingflowError(f"has no column {key!r}. Its first row is: {', '.join(first[:12])}.")
+    _, above, separator = max(headers)
+    # Strictly, or a stray quote would swallow the rows below it; a space after a quote may pass.
+    body = re.sub(rf'" +(?=[{separator}\n]|\Z)', '"', text.split("\n", -above)[-1])
+    reader = csv.reader(io.StringIO(body), delimiter=separator, skipinitialspace=True, strict=True)
+    records, line = {}, 1 - above
+    try:
+        for cells in reader:
+            if any(cleaned := [_clean(cell) for cell in cells]):
+                records[line] = cleaned
+            line = reader.line_num + 1 - above
+    except csv.Error as error:
+        raise BearingflowError(
+            f"line {line}: a quote is not closed at its cell's end ({error})."
+        ) from None
+    names = [fold(unicodedata.normalize("NFKC", name)) for name in records.pop(1 - above)]
+    if twice := [name for name, count in Counter(names).items() if name and count > 1]:
+        raise BearingflowError(f"has two columns named {twice[0]!r}.")
+    if key not in names:
+        raise BearingflowError(f"has no column {key!r}. {suggest(key, names)}")
+    return names, records
+
+
+def _settle(row: Row) -> list[str]:
+    """Rewrite the row's numbers in Python's spelling, and return what is wrong with it."""
+    faults = []
+    for name in ("rate", "rpm", *FaultOrders._fields):
+        if row.get(name):
+            try:
+                row[name] = _positive(row[name], thousands=name in ("rate", "rpm"))
+            except BearingflowError as error:
+                faults.append(f"{name} {error}")
+    for name in row.keys() & {"bearing", "channel"}:
+        row[name] = _whole(row[name])
+    lacking = [name for name in FaultOrders._fields if not row.get(name)]
+    if 0 < len(lacking) < len(FaultOrders._fields):
+        faults.append(f"gives some fault orders but not {', '.join(lacking)}.")
+    elif lacking and row.get("bearing"):
+        try:
+            fault_orders(row["bearing"])
+        except BearingflowError as error:
+            faults.append(f"{error} For any other bearing, fill in bpfo, bpfi, bsf and ftf.")
+    return faults
+
+
+def _whole(text: str) -> str:
+    """pandas writes 6205 as 6205.0 in a column that has gaps."""
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", text)
+
+
+@lru_cache(maxsize=1024)
+def _positive(text: str, *, thousands: bool) -> str:
+    value = lone_number(text, thousands=thousands)
+    if value is None or not 0 < value < inf:
+        raise BearingflowError(f"{text!r} is not a positive number.")
+    return repr(value).removesuffix(".0")
+
+
+def _spell_alike(rows: list[Row], name: str) -> None:
+    """Case and spaces split neither a class nor a specimen: the commonest spelling wins."""
+    spelling: dict[str, str] = {}
+    unified = {}
+    for text, _ in Counter(row[name] for row in rows).most_common():
+        tidy = " ".join(unicodedata.normalize("NFC", text).split())
+        if _SCIENTIFIC.fullmatch(tidy):
+            tidy = f"{float(tidy.replace(',', '.')):.15g}"
+        unified[text] = spelling.setdefault(_whole(fold(unicodedata.normalize("NFKC", tidy))), tidy)
+    for row in rows:
+        row[name] = unified[row[name]]

@@ -1,0 +1,150 @@
+"""Cutting stretches of signal into windows, and turning those into features."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil
+from pathlib import Path
+from typing import Any, Protocol, Self
+
+import numpy as np
+import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from bearingflow.bearings import FaultOrders
+from bearingflow.data.corpus import Corpus
+from bearingflow.data.splits import Stretch
+from bearingflow.errors import BearingflowError
+from bearingflow.progress import track
+from bearingflow.settings import WindowSettings
+from bearingflow.signals.preprocessing import Floats
+
+FORMAT = 1
+FEWEST = 200  # windows that a role should have before they stop overlapping
+CLOSEST = 8  # windows overlap by themselves until the hop is this part of their length
+BLOCK = 2**19  # samples transformed at a time, which keeps the work in the processor's cache
+
+COLUMNS = {
+    "recording": np.int64,
+    "path": np.str_,
+    "digest": np.str_,
+    "start": np.float64,
+    "stop": np.float64,
+    "role": np.str_,
+    "label": np.str_,
+}
+
+
+class Features(Protocol):
+    def __call__(
+        self, windows: Floats, *, rate: float, rpm: float | None, orders: FaultOrders | None
+    ) -> Floats: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Windows:
+    """A row of `table` and of `X` for each window of `length` samples at `rate`.
+
+    `start` and `stop` are in seconds, and `recording` numbers the recordings.
+    """
+
+    table: pd.DataFrame
+    X: Floats
+    rate: float
+    length: int
+
+    def where(self, role: str) -> Self:
+        """The windows of one role, which lie together and so need no copy."""
+        found = np.flatnonzero(self.table["role"] == role)
+        rows = slice(found[0], found[-1] + 1) if len(found) else slice(0)
+        return type(self)(self.table.iloc[rows], self.X[rows], self.rate, self.length)
+
+    def overlapping(self) -> list[str]:
+        """The roles in which some windows share samples."""
+        before = self.table.groupby(["role", "recording"])["stop"].shift()
+        return list(self.table["role"][self.table["start"] < before].unique())
+
+    def save(self, file: Path) -> None:
+        columns: dict[str, Any] = {
+            name: np.array(self.table[name].tolist(), kind) for name, kind in COLUMNS.items()
+        }
+        scalars: dict[str, Any] = {"format": FORMAT, "rate": self.rate, "length": self.length}
+        np.savez(file, allow_pickle=False, X=self.X, **scalars, **columns)
+
+    @classmethod
+    def load(cls, file: Path) -> Self:
+        with np.load(file) as stored:
+            table = pd.DataFrame({name: stored[name] for name in COLUMNS})
+            return cls(table, stored["X"], float(stored["rate"]), int(stored["length"]))
+
+
+def featurise(
+    samples: Floats,
+    starts: NDArray[np.int64],
+    features: Features,
+    *,
+    length: int,
+    rate: float,
+    rpm: float | None,
+    orders: FaultOrders | None,
+) -> Floats:
+    """The features of the windows of one recording that begin at `starts`."""
+    frames = sliding_window_view(samples, length)
+    blocks = np.array_split(starts, min(len(starts), ceil(len(starts) * length / BLOCK)))
+    return np.concatenate([features(frames[b], rate=rate, rpm=rpm, orders=orders) for b in blocks])
+
+
+def _starts(
+    stretch: Stretch, length: int, settings: WindowSettings, fewest: int
+) -> NDArray[np.int64]:
+    last = stretch.stop - length
+    room = last - stretch.start
+    if settings.hop or (not settings.count and room // length + 1 >= fewest):
+        return np.arange(stretch.start, last + 1, settings.hop or length)
+    count = min(fewest, room * CLOSEST // length + 1)
+    if settings.count:
+        count = max(1, round(settings.count * (stretch.stop - stretch.start) / stretch.entry.size))
+    if count > room + 1:
+        raise BearingflowError(
+            f"{stretch.entry.path}: windows.count asks for {count} {stretch.role} windows of "
+            f"{length} samples, and only {room + 1} fit."
+        )
+    return np.linspace(stretch.start, last, count).astype(np.int64)
+
+
+def cut(
+    corpus: Corpus,
+    stretches: Sequence[Stretch],
+    features: Features,
+    length: int,
+    settings: WindowSettings,
+) -> Windows:
+    """Windows that each lie inside one stretch, with one recording in memory at a time."""
+    stretches = sorted(stretches, key=lambda stretch: stretch.role)
+    in_role = Counter(stretch.role for stretch in stretches)
+    starts = [_starts(s, length, settings, ceil(FEWEST / in_role[s.role])) for s in stretches]
+    counts = np.array([len(each) for each in starts], dtype=np.int64)
+    X = np.empty((0, 0), dtype=np.float32)
+    work = zip(stretches, starts, np.cumsum(counts), strict=True)
+    for (entry, *_), its_starts, end in track(work, "Cutting windows", len(stretches)):
+        block = featurise(
+            corpus.signals[entry.digest],
+            its_starts,
+            features,
+            length=length,
+            rate=corpus.rate,
+            rpm=entry.rpm,
+            orders=entry.orders,
+        )
+        if not len(X):
+            X = np.empty((counts.sum(), *block.shape[1:]), dtype=np.float32)
+        X[end - len(block) : end] = block
+
+    rows = [(s.entry.path, s.entry.digest, s.role, s.entry.label) for s in stretches]
+    table = pd.DataFrame(rows, columns=["path", "digest", "role", "label"], dtype=str)
+    table["recording"] = pd.factorize(table["digest"])[0]
+    table = table.loc[table.index.repeat(counts)].reset_index(drop=True)
+    first = np.concatenate(starts) if starts else np.empty(0)
+    table["start"], table["stop"] = first / corpus.rate, (first + length) / corpus.rate
+    return Windows(table[list(COLUMNS)], X, corpus.rate, length)

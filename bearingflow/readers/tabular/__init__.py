@@ -1,0 +1,1 @@
+"""Signals in text files and workbooks."""

@@ -1,0 +1,1 @@
+"""The published methods and rivals that need no torch."""

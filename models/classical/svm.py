@@ -1,0 +1,104 @@
+"""A support vector machine, alone or after transfer component analysis."""
+
+from dataclasses import dataclass
+from typing import Annotated, ClassVar, Self
+
+import numpy as np
+from pydantic import Field
+from scipy.linalg import eigh
+from scipy.special import entr
+
+from bearingflow.models.base import Array, Examples, Space
+from bearingflow.models.classical.least_squares import gaussian, one_hot, probabilities
+from bearingflow.models.inputs import scaled, scaling
+from bearingflow.models.refit import Positive, Refit, Share, TrainingSet
+from bearingflow.signals.preprocessing import Floats
+
+
+@dataclass(kw_only=True, eq=False)
+class Svm(Refit):
+    """One machine for each class, under a Gaussian kernel `width` times the features' variance."""
+
+    c: Positive = 10
+    width: Positive = 2
+    target_share: Share = 1
+
+    capacity: ClassVar[int] = 2000
+    search: ClassVar[str] = "grid"
+    pretrain_space: ClassVar[Space] = {"c": [1.0, 10.0, 100.0], "width": [0.5, 2.0, 8.0]}
+
+    def _placed(self, X: Floats) -> Array:
+        """Where the kernel measures distance."""
+        return X
+
+    def _learn(self, taught: TrainingSet) -> None:
+        from sklearn.svm import SVC
+
+        X = self._placed(taught.X)
+        self.width_ = self.width * float(X.var(axis=0).sum() or 1)
+        kernel = gaussian(X, X, self.width_)
+        Y = one_hot(taught.y, self.classes_)
+        output, self.bias_ = np.zeros_like(Y), np.ones(Y.shape[1])
+        for k in range(Y.shape[1]) if Y.shape[1] > 1 else ():
+            machine = SVC(C=self.c, kernel="precomputed").fit(kernel, Y[:, k], taught.weights)
+            output[machine.support_, k] = machine.dual_coef_[0]
+            self.bias_[k] = machine.intercept_[0]
+        support = output.any(axis=1) | (Y.shape[1] == 1)
+        self.support_, self.output_ = X[support], output[support]
+
+    def predict_proba(self, X: Floats) -> Array:
+        margins = gaussian(self._placed(X), self.support_, self.width_) @ self.output_ + self.bias_
+        return probabilities((margins + 1) / 2)
+
+
+@dataclass(kw_only=True, eq=False)
+class Tca(Svm):
+    """The machine in the `components` that keep most variance for the least gap between means.
+
+    Each of `rounds` also closes the gap within each class, by predicted labels: that is JDA.
+    """
+
+    components: Annotated[int, Field(ge=1, le=1000)] = 30
+    penalty: Positive = 1
+    rounds: Annotated[int, Field(ge=0, le=100)] = 0
+    target_share: Share = 0.5
+
+    def _prepare(self, source: Examples) -> None:
+        X = source.thinned(self.capacity).X
+        self.scaling_ = self.once(lambda: scaling(X), "scaling")
+        self.axes_ = self.once(lambda: self._axes(X, np.zeros((0, X.shape[1]))), "axes")
+
+    def _axes(self, X: Floats, gaps: Array) -> Array:
+        """The leading solutions of `covariance a = value (gaps' gaps + penalty I) a`."""
+        size = X.shape[1]
+        gaps = gaps / self.scaling_[1]
+        covariance = np.cov(scaled(X, self.scaling_), rowvar=False, bias=True)
+        cost = gaps.T @ gaps + self.penalty * np.eye(size)
+        _, axes = eigh(covariance, cost, subset_by_index=(max(0, size - self.components), size - 1))
+        return np.asarray(axes, dtype=np.float32)
+
+    def _placed(self, X: Floats) -> Array:
+        return np.asarray(scaled(X, self.scaling_) @ self.axes_)
+
+    def _guessed(self, target: Examples) -> Array:
+        return np.where(target.y == "", self.predict(target.X), target.y)
+
+    def adapt(self, source: Examples, target: Examples) -> Self:
+        _, counts = np.unique(self._guessed(target), return_counts=True)
+        # Closing the gap to such a target would erase what tells its classes from the others.
+        if np.exp(entr(counts / counts.sum()).sum()) < (len(self.classes_) + 1) / 2:
+            self.notes_.append("The target seems to hold few of the classes, so it is not aligned.")
+            return super().adapt(source, target)
+        taught = self._training_set(source, target.labelled)
+        source, target = source.thinned(self.capacity), target.thinned(self.capacity)
+        overall = [source.X.mean(axis=0) - target.X.mean(axis=0)]
+        within: list[Array] = []
+        for _ in range(1 + self.rounds):
+            self.axes_ = self._axes(np.r_[source.X, target.X], np.array(overall + within))
+            self._learn(taught)
+            guessed = self._guessed(target)
+            within = [
+                source.X[source.y == name].mean(axis=0) - target.X[guessed == name].mean(axis=0)
+                for name in np.intersect1d(source.y, guessed)
+            ]
+        return self

@@ -1,0 +1,1 @@
+"""A transfer experiment in memory: split, pretrain, adapt and score."""

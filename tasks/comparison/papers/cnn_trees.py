@@ -1,0 +1,99 @@
+"""A CNN under extremely randomised trees. CWRU's load 0 stands in for the paper's private rig."""
+
+from functools import partial
+from itertools import product
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+
+from bearingflow.models.experiment import evaluation, steps
+from bearingflow.models.experiment.outcome import Outcome
+from bearingflow.tasks.comparison.papers.corpora import (
+    EARLY_TO_LATE,
+    FAULTY_PERCENT,
+    faulty_shares,
+    one_load,
+)
+from bearingflow.tasks.comparison.papers.plan import Experiment, Paper, Variant
+
+ACTIVATIONS = {"sigmoid": "74.89%", "tanh": "95.11%", "relu": "98.45%", "prelu": "98.14%"}
+BATCHES = {8: "96.1%", 16: "97.4%", 32: "99.1%", 64: "99.6%", 128: "98.5%"}
+RATES = (1e-4, 1e-3, 5e-3, 0.01, 0.05)
+MAPPED = 600  # windows in each t-SNE
+
+
+def _protocol(hop: int) -> dict[str, Any]:
+    """The search validates inside the early part. Nothing adapts, so the late one is all tested."""
+    return {
+        "windows": {"length": 512, "hop": hop},
+        "split": {"by": "time", "validation": 0.2, "holdout": 0.999},
+    }
+
+
+def figures(outcome: Outcome, folder: Path) -> None:
+    """The confusion matrix, and a t-SNE of the test windows before and after the network."""
+    from sklearn.manifold import TSNE
+
+    from bearingflow.models.neural.network import Network
+    from bearingflow.reports.embedding import draw_maps
+    from bearingflow.reports.scores import draw_confusion
+
+    tested = steps.examples(outcome.segments.target.where("test")).thinned(MAPPED)
+    network = cast(Network, outcome.finetuned.model.method)
+    maps = {}
+    for title, X in {"Input": tested.X, "Dense layer": network.hidden(tested.X)}.items():
+        points = TSNE(perplexity=min(30, len(X) / 4), random_state=0).fit_transform(X)
+        maps[title] = (points - points.min(axis=0)) / np.ptp(points, axis=0)
+    scored = evaluation.scored(outcome.windows)
+    drawn = {
+        "t-sne.svg": draw_maps(maps, tested.y, np.zeros(len(tested.y), dtype=bool)),
+        "confusion.svg": draw_confusion("Test windows", scored["label"], scored["predicted"]),
+    }
+    for name, canvas in drawn.items():
+        (folder / name).write_text(canvas.svg(), encoding="utf-8")
+
+
+def paper(full: bool) -> Paper:
+    repeats, sweeps = (20, 10) if full else (3, 1)
+
+    def swept(suffix: object, published: str, **setting: Any) -> Variant:
+        model = {"name": "cnn-trees", "search": "default" if full else "none", **setting}
+        return Variant(f"cnn-trees-{suffix}", model, published, sweeps)
+
+    plain = {"architecture": "three-block", "input": "raw", "dropout": 0.25, "epochs": 15}
+    rivals = [
+        Variant("cnn-trees", {}, "99.6%", repeats),
+        Variant("cnn-decision-tree", {}, "95.7%", repeats),
+        Variant("cnn", plain, "90.2%", repeats),
+        Variant("extra-trees", {"input": "raw"}, "lower", repeats if full else 1),
+        Variant("decision-tree", {"input": "raw"}, "lowest", repeats if full else 1),
+    ]
+    optimisers = [
+        swept(f"{o}-{r:g}", "best" * ((o, r) == ("adam", 5e-3)), optimiser=o, learning_rate=r)
+        for o, r in product(("adam", "sgd", "rmsprop"), RATES)
+    ]
+    tables = {
+        "CWRU load 0": rivals,
+        "Activations": [swept(a, figure, activation=a) for a, figure in ACTIVATIONS.items()],
+        "Optimisers and rates": optimisers,
+        "Batches": [swept(f"batch-{n}", figure, batch=n) for n, figure in BATCHES.items()],
+    }
+    experiments = [  # this hop gives 330 windows in ten seconds
+        Experiment(title, "cwru", {"0": EARLY_TO_LATE}, _protocol(364), variants)
+        for title, variants in tables.items()
+    ]
+    for percent in FAULTY_PERCENT:  # and this one about 3,300 in all
+        sides = {side: {**part, "faulty": percent} for side, part in EARLY_TO_LATE.items()}
+        variant = swept(f"faulty-{percent}", "98.9% or more")
+        task = {f"faulty={percent}": sides}
+        experiments.append(
+            Experiment("Faulty share", "cwru-shares", task, _protocol(52), [variant])
+        )
+    return Paper(
+        {"cwru": partial(one_load, tested=0.25), "cwru-shares": faulty_shares},
+        experiments,
+        "3 repeats (1 of the trees on raw windows), not 20; sweeps run once and without the "
+        "search, not 10 times.",
+        figures,
+    )

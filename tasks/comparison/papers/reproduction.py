@@ -1,0 +1,94 @@
+"""From a paper to a comparison, and from its results to the paper's tables."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from bearingflow import datasets
+from bearingflow.data.corpus import prepare
+from bearingflow.data.recordings import Recordings, load
+from bearingflow.errors import BearingflowError, suggest
+from bearingflow.models.experiment.outcome import Outcome
+from bearingflow.tasks.comparison.papers import PAPERS
+from bearingflow.tasks.comparison.papers.plan import Experiment, Paper, Variant
+from bearingflow.tasks.comparison.results import Comparison
+from bearingflow.tasks.comparison.runner import Cell, needed, run_cell
+
+
+class Line(NamedTuple):
+    """A variant, and its rows of `results.csv`."""
+
+    variant: Variant
+    rows: pd.DataFrame
+
+
+def paper_of(method: str, *, full: bool) -> Paper:
+    if method not in PAPERS:
+        raise BearingflowError(f"There is no paper for {method!r}. {suggest(method, PAPERS)}")
+    return PAPERS[method](full)
+
+
+def planned(name: str, paper: Paper, data: Path | None, out: Path) -> Comparison:
+    """Read the data sets, from their folders in `data` or else from their publishers."""
+
+    def by_name(dataset: str) -> Recordings:
+        if data and not (data / dataset).is_dir():
+            raise BearingflowError(
+                f"{data} has no folder {dataset!r}. --data holds each data set under its name."
+            )
+        return load(data / dataset if data else datasets.fetch(dataset))
+
+    corpora = {}
+    for dataset, arrange in paper.corpora.items():
+        recordings = list(arrange(by_name))
+        corpora[dataset] = prepare(recordings, min(each.rate for each in recordings))
+    # Lines that differ only in the shots that they average over have cells in common.
+    cells = {_key(c): c for e in paper.experiments for v in e.variants for c in e.cells(v)}
+    return Comparison(f"reproduce {name}", list(cells.values()), corpora, out, _columns)
+
+
+def _key(cell: Cell) -> tuple[Any, ...]:
+    return tuple(cell.heading.values())
+
+
+def _columns(outcome: Outcome) -> dict[str, Any]:
+    measures = outcome.segments.measures
+    if "part" in outcome.settings.target:
+        measures = measures.replace("under another condition", "later in the same recordings")
+    return {
+        "measures": measures,
+        "adapt_seconds": outcome.finetuned.seconds,
+        "overlapping": bool(
+            outcome.segments.source.overlapping() + outcome.segments.target.overlapping()
+        ),
+    }
+
+
+def tables(paper: Paper, comparison: Comparison) -> dict[str, list[Line]]:
+    """The lines of each table that have a result, by its title."""
+    rows = {_key(comparison.cells[n]): result.row for n, result in comparison.results.items()}
+
+    def lines(experiment: Experiment) -> Iterator[Line]:
+        for variant in experiment.variants:
+            if found := [rows[key] for key in map(_key, experiment.cells(variant)) if key in rows]:
+                yield Line(variant, pd.DataFrame(found))
+
+    titled: dict[str, list[Line]] = {}
+    for experiment in paper.experiments:
+        for line in lines(experiment):
+            titled.setdefault(experiment.title, []).append(line)
+    return titled
+
+
+def draw(paper: Paper, comparison: Comparison) -> None:
+    """The paper's figures. Results keep no model, so the first cell is run once more."""
+    if (figures := paper.figures) and 0 in comparison.results:
+
+        def drawing(outcome: Outcome) -> dict[str, Any]:
+            figures(outcome, comparison.out)
+            return {}
+
+        cell = comparison.cells[0]
+        run_cell(cell, needed(cell, comparison.corpora[cell.dataset]), drawing)

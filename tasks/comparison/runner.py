@@ -1,0 +1,91 @@
+"""One cell of a comparison: an experiment that needs only its arguments, so runs anywhere."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from typing import Any, NamedTuple
+
+from bearingflow.data.corpus import Corpus
+from bearingflow.data.domains import choose_domains
+from bearingflow.data.windows import Windows
+from bearingflow.models.experiment import evaluation, steps
+from bearingflow.models.experiment.outcome import Outcome
+from bearingflow.models.experiment.steps import Trained
+from bearingflow.models.experiment.training import Trial
+from bearingflow.settings import Settings
+
+REMEMBERED = 16
+
+Extras = Callable[[Outcome], Mapping[str, Any]]
+
+
+@dataclass(frozen=True)
+class Cell:
+    """`dataset` names a corpus. `method` and `task` are what the table calls this experiment."""
+
+    dataset: str
+    method: str
+    task: str
+    settings: Settings
+
+    @property
+    def heading(self) -> dict[str, Any]:
+        names = {"dataset": self.dataset, "method": self.method, "task": self.task}
+        return names | {"shots": self.settings.transfer.shots, "seed": self.settings.seed}
+
+
+class Result(NamedTuple):
+    """A row of `results.csv`, what MLflow gets besides, and the scored windows' answers."""
+
+    row: dict[str, Any]
+    params: dict[str, Any]
+    curves: dict[str, list[float]]
+    trials: dict[str, list[Trial]]
+    labels: list[str]
+    predicted: list[str]
+    notes: list[str]
+
+
+def needed(cell: Cell, corpus: Corpus) -> Corpus:
+    """The cell's recordings, without the target's classes that the source lacks."""
+    source, target, _ = choose_domains(corpus.entries, cell.settings.source, cell.settings.target)
+    classes = {entry.label for entry in source} | {""}
+    return replace(corpus, entries=source + [entry for entry in target if entry.label in classes])
+
+
+def run_cell(cell: Cell, corpus: Corpus, extras: Extras | None = None) -> Result:
+    """Conduct the experiment. `extras` adds columns to its row."""
+    settings = cell.settings
+    segments = steps.segment(corpus, settings)
+    pretrained = _pretrain_once(segments.source, settings)
+    finetuned = steps.finetune(pretrained.model, segments.source, segments.target, settings)
+    outcome = Outcome(settings, corpus, segments, pretrained, finetuned)
+    row = cell.heading | outcome.metrics | {"fit_seconds": outcome.fit_seconds}
+    row |= {"measures": segments.measures, **(extras(outcome) if extras else {})}
+    scored = evaluation.scored(outcome.windows)
+    return Result(
+        row=row,
+        params=outcome.params,
+        curves=finetuned.model.method.curves_,
+        trials={"pretrain": pretrained.trials, "finetune": finetuned.trials},
+        labels=scored["label"].tolist(),
+        predicted=scored["predicted"].tolist(),
+        notes=outcome.notes,
+    )
+
+
+_pretrained: dict[str, Trained] = {}
+
+
+def _pretrain_once(source: Windows, settings: Settings) -> Trained:
+    """Cells that differ only in their target share one pretraining, and each counts its time."""
+    given = [settings.model, settings.seed, settings.data.healthy, source.rate, source.length]
+    digest = sha256(repr([given, source.table.to_numpy().tolist()]).encode())
+    digest.update(source.X.data)
+    key = digest.hexdigest()
+    if known := _pretrained.get(key):
+        return known._replace(trials=[])
+    trained = _pretrained[key] = steps.pretrain(source, settings)
+    for oldest in list(_pretrained)[:-REMEMBERED]:
+        _pretrained.pop(oldest, None)
+    return trained

@@ -1,0 +1,1 @@
+"""Diagnosing files from the command line."""

@@ -1,0 +1,1 @@
+"""A project: its folder, its configuration, and how one is made."""

@@ -1,0 +1,1 @@
+"""The servers that a command starts or calls."""

@@ -1,0 +1,1 @@
+"""The pipeline's five stages, as functions from files to files."""

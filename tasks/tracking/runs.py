@@ -1,0 +1,137 @@
+"""Writing runs to MLflow, by explicit id and in batches."""
+
+import logging
+import os
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from filelock import FileLock
+from mlflow import MlflowClient
+from mlflow.entities import Metric, Param
+from mlflow.exceptions import MlflowException
+
+from bearingflow.errors import BearingflowError
+from bearingflow.models.experiment.training import Trial
+from bearingflow.tasks.project.folder import Project
+from bearingflow.tasks.servers import network
+from bearingflow.tasks.tracking import open_runs, relocation
+from bearingflow.tasks.tracking.store import Store, sqlite_uri, store_of
+
+# By default, MLflow tries a server that has gone away for four minutes.
+os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
+os.environ.setdefault("MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR", "1")
+os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", "30")
+# It logs a traceback for each database error that it then raises.
+logging.getLogger("mlflow.store.db.utils").setLevel(logging.CRITICAL)
+
+
+@dataclass(frozen=True)
+class Tracker:
+    client: MlflowClient
+    store: Store
+    experiment_id: str
+    project: Project
+
+    @contextmanager
+    def run(
+        self,
+        name: str,
+        *,
+        parent: str | None = None,
+        tags: Mapping[str, str] | None = None,
+        status: str = "FINISHED",
+    ) -> Iterator[str]:
+        """A new run's id. The run ends with the block, as failed if that raises."""
+        lease, nesting = uuid4().hex, {"mlflow.parentRunId": parent} if parent else {}
+        tags = {**(tags or {}), **nesting, open_runs.TAG: lease}
+        with open_runs.held(self.project, self.store, lease):
+            run_id = self.client.create_run(self.experiment_id, None, tags, name).info.run_id
+            try:
+                yield run_id
+            except BaseException:
+                with suppress(MlflowException):
+                    self.client.set_terminated(run_id, "FAILED")
+                raise
+            self.client.set_terminated(run_id, status)
+
+    def log(
+        self,
+        run_id: str,
+        params: Mapping[str, Any],
+        metrics: Mapping[str, float | Sequence[float]],
+    ) -> None:
+        """A metric that is a sequence is logged as a curve."""
+        now = int(time.time() * 1000)
+        points = [
+            Metric(name, float(value), now, step)
+            for name, values in metrics.items()
+            for step, value in enumerate(values if isinstance(values, Sequence) else [values])
+        ]
+        self.client.log_batch(run_id, points, [Param(k, str(v)) for k, v in params.items()])
+
+    def log_trials(self, parent: str, stage: str, trials: Sequence[Trial]) -> None:
+        for number, trial in enumerate(trials, 1):
+            with self.run(f"{stage} trial {number}", parent=parent, tags={"kind": "trial"}) as run:
+                params = {f"model.{name}": value for name, value in trial.settings.items()}
+                self.log(run, params, {"search_score": trial.score, "fit_seconds": trial.seconds})
+
+
+@contextmanager
+def connect(project: Project) -> Iterator[Tracker]:
+    """The project's store, made on first use, with MLflow's errors as ours."""
+    store = store_of(project)
+    store.require_server()
+    try:
+        # Two processes that create the database together crash one another.
+        with FileLock(project.local / "store.lock"):
+            if (database := store.database(project)) and not database.exists():
+                _create(database)
+            client = MlflowClient(store.uri(project), store.uri(project))
+            tracker = Tracker(client, store, _experiment(client, store, project), project)
+        _close_abandoned(tracker)
+        yield tracker
+    except MlflowException as error:
+        store.require_server()
+        passing = error.get_http_status_code() >= 500
+        kind = network.Unreachable if passing else BearingflowError
+        cause = str(getattr(error.__cause__, "orig", error))  # the database's own words, if any
+        raise kind(f"MLflow: {network.public(cause).splitlines()[0]}") from error
+
+
+def _close_abandoned(tracker: Tracker) -> None:
+    """End the runs that a process of this copy left open when it was killed or cut off."""
+    for lease in open_runs.abandoned(tracker.project, tracker.store):
+        wanted = f"status = 'RUNNING' and tags.`{open_runs.TAG}` = '{lease.stem}'"
+        for run in tracker.client.search_runs([tracker.experiment_id], wanted):
+            tracker.client.set_terminated(run.info.run_id, "KILLED")
+        lease.unlink(missing_ok=True)
+
+
+def _create(database: Path) -> None:
+    """Under another name first: MLflow cannot take up migrations that were cut short."""
+    from sqlalchemy.exc import DBAPIError
+
+    database.parent.mkdir(parents=True, exist_ok=True)
+    draft = database.with_name(f"{database.name}.{uuid4().hex}.partial")
+    try:
+        MlflowClient(sqlite_uri(draft))
+        draft.replace(database)
+    except DBAPIError as error:
+        raise BearingflowError(f"{database}: {error.orig}.") from error
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _experiment(client: MlflowClient, store: Store, project: Project) -> str:
+    if found := client.get_experiment_by_name(store.experiment):
+        return str(found.experiment_id)
+    # Without this tag, MLflow's UI opens the experiment in its view for language models.
+    tags, location = {"mlflow.experimentKind": "custom_model_development"}, None
+    if database := store.database(project):
+        tags[relocation.BESIDE], location = "true", relocation.artifact_root(database)
+    return client.create_experiment(store.experiment, location, tags)

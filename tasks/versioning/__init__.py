@@ -1,0 +1,1 @@
+"""Data and results in DVC and git."""

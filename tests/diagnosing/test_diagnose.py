@@ -1,0 +1,155 @@
+import json
+import shutil
+import socket
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import bearingflow as bf
+from bearingflow.bearings import fault_orders
+from bearingflow.cli.tables import print_table
+from bearingflow.datasets.simulator import FAULTS, simulate, write
+from bearingflow.tasks.diagnosing.batch import UNTRAINED, choose, diagnose_all
+from bearingflow.tasks.diagnosing.inputs import gather
+from bearingflow.tasks.project.folder import Project
+
+
+@pytest.fixture
+def folder(tmp_path):
+    write([simulate(fault, load=3, seed=7) for fault in FAULTS], tmp_path / "new")
+    return tmp_path / "new"
+
+
+@pytest.fixture
+def diagnose(shell):
+    return lambda cwd, *arguments, **how: shell(cwd, "bearingflow", "diagnose", *arguments, **how)
+
+
+def gathered(*paths, **given):
+    problems = []
+    return [read() for read in gather(paths, given, "utf-8", problems)], problems
+
+
+def test_the_champion_goes_through_a_folder_past_its_bad_files(trained, folder, diagnose):
+    (folder / "cut off.wav").write_bytes(b"RIFF")
+    with (folder / "recordings.csv").open("a") as table:
+        table.write("gone.wav\n")
+    done = diagnose(trained, folder, "--json", "--report", folder / "report.html", status=1)
+    items = json.loads(done.stdout)
+    assert [item["verdict"] for item in items] == list(FAULTS)
+    assert all(Path(item["path"]).is_file() and 0 < item["confidence"] <= 1 for item in items)
+    assert list(items[0]["windows"][0]) == ["start", "stop", "label", "confidence"]
+    assert "trained on simulated data" in done.stderr
+    for name in ("cut off.wav", "gone.wav"):
+        assert name in done.stderr
+        assert name in (folder / "report.html").read_text()
+
+
+def test_without_a_project_the_kinematics_decide_and_it_says_so(tmp_path, diagnose):
+    recording = simulate("outer")
+    np.save(tmp_path / "pump.npy", recording.samples)
+    options = ["--rate", recording.rate, "--rpm", recording.rpm, "--bearing", "6205"]
+    done = diagnose(tmp_path, "pump.npy", *options)
+    assert done.stdout.splitlines()[2].split()[:2] == ["pump.npy", "outer"]
+    assert UNTRAINED.title in done.stderr
+    assert [file.name for file in tmp_path.iterdir()] == ["pump.npy"]
+
+
+def test_a_rate_that_breaks_the_arithmetic_stops_no_other_recording():
+    model, problems = bf.fit([simulate("healthy"), simulate("inner")]), []
+    good = simulate("inner", seed=7)
+    readings = [lambda: replace(good, rate=1e15, path="odd.npy"), lambda: good]
+    assert [found.verdict for _, found in diagnose_all(readings, model, problems)] == ["inner"]
+    assert [problem.split(":")[0] for problem in problems] == ["odd.npy"]
+
+
+def test_json_is_a_list_even_when_every_file_fails(tmp_path, diagnose):
+    assert json.loads(diagnose(tmp_path, "absent.wav", "--json", status=1).stdout) == []
+
+
+def test_a_report_never_replaces_a_recording(folder, diagnose):
+    first, second, *_ = sorted(folder.rglob("*.wav"))
+    before = first.read_bytes()
+    assert "not replaced" in diagnose(folder, "--report", first, second, status=2).stderr
+    assert first.read_bytes() == before
+
+
+def test_a_project_that_has_not_run_gets_no_store(tmp_path):
+    (tmp_path / "mlflow.yaml").touch()
+    assert choose(None, Project(tmp_path)) is UNTRAINED
+    with pytest.raises(bf.BearingflowError, match="no model 1"):
+        choose("1", Project(tmp_path))
+    assert [file.name for file in tmp_path.iterdir()] == ["mlflow.yaml"]
+
+
+def test_a_store_that_is_down_is_an_error(tmp_path):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{closed.getsockname()[1]}"
+        (tmp_path / "mlflow.yaml").write_text(f"tracking_uri: http://{address}")
+        with pytest.raises(bf.BearingflowError, match=address):
+            choose(None, Project(tmp_path))
+
+
+def test_every_way_to_name_a_model(trained):
+    recording, project = simulate("ball", load=3, seed=7), Project(trained)
+    saved = str(trained / "artifacts/finetuned/model")
+    names = (None, "1", "models:/bearingflow/1", "models:/bearingflow@champion", saved)
+    answers = [choose(name, project).model.diagnose(recording).as_dict() for name in names]
+    assert answers == [answers[0]] * len(names)
+    for wrong in ("99", "models:/other/1", str(trained / "data")):
+        with pytest.raises(bf.BearingflowError):
+            choose(wrong, project)
+
+
+def test_a_file_gets_its_row_however_it_is_named(folder):
+    file = folder / "load3/demo-healthy-0-7.wav"
+    for path in (file, file.parent, folder, folder / "recordings.csv"):
+        recordings, problems = gathered(path)
+        (found,) = (recording for recording in recordings if recording.path == str(file))
+        assert (found.rpm, found.orders, problems) == (1584, fault_orders("6205"), [])
+
+
+def test_options_overrule_the_table(folder):
+    rows = "path,rpm,bpfo,bpfi,bsf,ftf\nload3/demo-ball-0-7.wav,900,3,5,2,0.4\n"
+    (folder / "recordings.csv").write_text(rows)
+    (recording,), _ = gathered(folder / "recordings.csv", rpm="1200", bearing="6203")
+    assert (recording.rpm, recording.orders) == (1200, fault_orders("6203"))
+
+
+def test_a_folder_gives_its_table_in_order_then_the_rest_and_nothing_twice(folder):
+    for name in ("b.wav", "a.wav"):
+        shutil.copy(folder / "load3/demo-ball-0-7.wav", folder / name)
+    (folder / "README.txt").write_text("Taken on the night shift.")
+    recordings, problems = gathered(folder, folder / "a.wav")
+    names = [Path(recording.path).name for recording in recordings]
+    assert names == [*(f"demo-{fault}-0-7.wav" for fault in FAULTS), "a.wav", "b.wav"]
+    assert not problems
+
+
+def test_an_empty_folder_and_a_faulty_table_are_named_once(folder, tmp_path):
+    (tmp_path / "empty").mkdir()
+    (folder / "recordings.csv").write_text("path,rpm\nload3/demo-ball-0-7.wav,fast\n")
+    recordings, (empty, faulty) = gathered(tmp_path / "empty", folder)
+    assert "holds no recording" in empty
+    assert "'fast'" in faulty
+    assert len(recordings) == len(FAULTS)
+
+
+def test_labels_and_paths_stay_text_in_the_terminal(tmp_path, diagnose):
+    label, name = "[red]内圈[/red]", "\x1b[2J:warning:.wav"
+    source = [simulate("healthy"), replace(simulate("inner"), label=label)]
+    bf.fit(source).save(tmp_path / "model")
+    write([replace(simulate("inner"), path=name, columns={"path": name})], tmp_path)
+    done = diagnose(tmp_path, name, f"gone{name}", "--model", "model", status=1)
+    assert label in done.stdout
+    for stream in (done.stdout, done.stderr):
+        assert "\x1b" not in stream
+        assert r"\x1b[2J:warning:.wav" in stream
+
+
+def test_a_cell_cannot_forge_a_row(capsys):
+    print_table(["Recording"], [["a.wav\nb.wav  healthy"]])
+    assert capsys.readouterr().out.splitlines()[2:] == [r"a.wav\nb.wav  healthy"]

@@ -1,0 +1,273 @@
+"""The team's stack, with its real services."""
+
+import json
+import os
+import re
+import signal
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import boto3
+import httpx
+import pandas as pd
+import psycopg2
+import pytest
+from distributed import Client
+from mlflow import MlflowClient
+
+from bearingflow.datasets.simulator import FAULTS, simulate, write
+from bearingflow.tasks.monitoring import history
+from bearingflow.tasks.project import creation
+from bearingflow.tasks.project.folder import Project
+from tests.support.operating import (
+    IDENTITY,
+    add_recording,
+    champion,
+    contents,
+    frozen,
+    runs,
+    save,
+    table,
+    until,
+)
+from tests.support.stack import OFFLINE, ROOT, SHIFT, Stack, configuration, new_secrets
+
+pytestmark = pytest.mark.integration
+
+COMPARE = ["compare", "--methods", "auto,svm", "--across", "load", "--seeds", 2]
+
+
+@pytest.fixture(scope="module")
+def stack():
+    # Not under pytest's folder, which the user that PostgreSQL runs as may not enter.
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        folder.chmod(0o755)
+        often = dict.fromkeys(["RETRAIN_CRON", "MONITOR_CRON"], "* * * * * */20")  # in seconds
+        stack = Stack(folder, PROJECT_DIR=folder / "plant", **often)
+        try:
+            stack.up("mlflow", "prefect")
+            yield stack
+        finally:
+            stack.down()
+            for log in folder.glob("*.log"):
+                print(f"--- {log.name}\n{log.read_text()[-4000:]}")
+
+
+@pytest.fixture(scope="module")
+def laptop(stack):
+    """A teammate's environment, as docs/operating.md gives it."""
+    return (
+        IDENTITY
+        | OFFLINE
+        | {
+            "MLFLOW_TRACKING_URI": f"http://{stack.published('mlflow')}",
+            "PREFECT_API_URL": f"http://{stack.published('prefect')}/api",
+            "PREFECT_API_AUTH_STRING": f"team:{stack.secrets['PREFECT_PASSWORD']}",
+            "PREFECT_HOME": str(stack.folder / "laptop"),
+            "AWS_ENDPOINT_URL": f"http://{stack.published('s3')}",
+            "AWS_ACCESS_KEY_ID": stack.secrets["S3_ACCESS_KEY"],
+            "AWS_SECRET_ACCESS_KEY": stack.secrets["S3_SECRET_KEY"],
+        }
+    )
+
+
+@pytest.fixture(scope="module")
+def member(shell, laptop):
+    return lambda folder, *command, **how: shell(folder, *command, env=laptop, **how)
+
+
+@pytest.fixture(scope="module")
+def tracking(laptop):
+    return MlflowClient(laptop["MLFLOW_TRACKING_URI"], laptop["MLFLOW_TRACKING_URI"])
+
+
+def small_project(root):
+    with TemporaryDirectory() as rig:
+        write([simulate(f, load=n, seconds=4) for f in FAULTS for n in (0, 3)], Path(rig))
+        creation.init(root, Path(rig), source={"load": [0]}, target={"load": [3]})
+    return root
+
+
+def test_the_file_keeps_its_promises(tmp_path):
+    secrets = new_secrets()
+    assert len(secrets) == 4
+    for name in secrets:
+        assert name in configuration(tmp_path, **secrets | {name: ""}).stderr
+    services = Stack(tmp_path).services
+    for name, service in services.items():
+        assert "build" in service or re.search(r":\d+\.\d+", service["image"])
+        assert "healthcheck" in service or name == "buckets"
+        assert bool(service.get("profiles")) == name.startswith("dask")
+        for port in service.get("ports", []):
+            assert port["host_ip"] == "127.0.0.1"
+            assert re.search(rf"0\.0\.0\.0 \S*port={port['target']}", " ".join(service["command"]))
+    assert "volumes" not in services["dask-worker"]
+    dockerfile = (ROOT / "Dockerfile").read_text()
+    assert re.search(r"(?m)^FROM python:3\.\d+\.\d+", dockerfile)
+    assert "\nUSER bearingflow\n" in dockerfile
+
+
+def test_the_bucket_and_prefect_ask_for_their_secrets(stack, laptop):
+    assert httpx.get(f"{laptop['AWS_ENDPOINT_URL']}/dvc").status_code == 403
+    assert httpx.post(f"{laptop['PREFECT_API_URL']}/flows/filter").status_code == 401
+
+
+@pytest.fixture(scope="module")
+def night(stack, member):
+    """The plant and a teammate each add a recording, and the schedule is left to itself."""
+    plant, origin = small_project(stack.folder / "plant"), stack.folder / "origin"
+    member(plant, "git", "init", "--bare", "--initial-branch=main", origin)
+    member(plant, "git", "remote", "add", "origin", origin)
+    member(plant, "dvc", "remote", "add", "--default", "team", "s3://dvc")
+    member(plant, "git", "commit", "--all", "-m", "Use the team's bucket")
+    member(plant, "dvc", "push", "data.dvc")
+    member(plant, "git", "push", "--set-upstream", "origin", "main")
+
+    clone = stack.folder / "clone"
+    member(plant, "git", "clone", origin, clone)
+    member(clone, "dvc", "pull", "data.dvc")
+    added = {add_recording(clone, "outer", 2), add_recording(plant, "inner", 1)}
+    member(clone, "dvc", "add", "data")
+    member(clone, "dvc", "push", "data.dvc")
+    member(clone, "git", "commit", "--all", "-m", "Add a recording")
+    member(clone, "git", "push")
+    save(simulate("outer", load=3, seed=9), plant / "inbox/pump/a.wav")
+    (plant / "machines.csv").write_text("machine,rpm,bearing\npump,1584,6205\n")
+
+    def printed(text):
+        log = stack.log("flows").read_text()
+        assert "retrain: Failed" not in log, log
+        return text in log
+
+    away = origin.rename(stack.folder / "away")
+    stack.up("flows")
+    until(lambda: printed("Trying again"))
+    away.rename(origin)
+    until(lambda: printed("Version 1 is the champion"))
+    until(lambda: printed("With an alert: 1"))
+    stack.stop("flows")
+    return plant, clone, added
+
+
+def test_the_schedule_retrains_on_both_clones_recordings_and_monitors(night):
+    plant, _, added = night
+    assert added < set(table(plant)["path"]) < set(contents(plant / "data"))
+    assert added < set(pd.read_csv(plant / "results/windows.csv")["path"])
+    assert Project(plant).git("rev-parse", "origin/main") == Project(plant).commit()
+    assert list(history.read(plant / "history/pump.csv")["verdict"]) == ["outer"]
+
+
+def test_the_run_is_in_postgresql_and_its_files_in_s3(night, stack, laptop, tracking):
+    version = tracking.get_model_version("bearingflow", "1")
+    assert version.tags["data_hash"] == Project(night[0]).data_hash()
+    assert not (night[0] / "mlflow.db").exists()
+    login = f"bearingflow:{stack.secrets['POSTGRES_PASSWORD']}@{stack.hosts['postgres']}"
+    with closing(psycopg2.connect(f"postgresql://{login}:{5432 + SHIFT}/mlflow")) as database:
+        cursor = database.cursor()
+        cursor.execute("SELECT status FROM runs WHERE run_uuid = %s", [version.run_id])
+        assert cursor.fetchall() == [("FINISHED",)]
+    keys = {name.lower(): value for name, value in laptop.items() if "_KEY" in name}
+    s3 = boto3.client("s3", "us-east-1", endpoint_url=laptop["AWS_ENDPOINT_URL"], **keys)
+    stored = {Path(each["Key"]).name for each in s3.list_objects_v2(Bucket="mlflow")["Contents"]}
+    assert {"report.html", "weights.npz"} < stored
+
+
+def test_a_second_clone_reproduces_the_metrics(night, member):
+    plant, clone, _ = night
+    member(clone, "git", "pull")
+    member(clone, "dvc", "pull")
+    assert contents(clone / "data") == contents(plant / "data")
+    assert "up to date" in member(clone, "dvc", "status").stdout
+    (clone / "results/metrics.json").unlink()
+    member(clone, "dvc", "repro", "--force")
+    for name in ("results/metrics.json", "results/windows.csv"):
+        assert (clone / name).read_text() == (plant / name).read_text()
+    assert json.loads((clone / "results/metrics.json").read_text())["balanced_accuracy"] > 0.5
+
+
+def test_a_tracking_server_that_goes_away_loses_nothing(night, stack, member, laptop, tracking):
+    clone, reigning = night[1], champion(tracking)
+    member(clone, "dvc", "pull")
+    before = contents(clone / "data")
+    with frozen(clone, "dossier", "run", "-S", "seed=1", env=laptop) as run:
+        stack.stop("mlflow")
+        run.send_signal(signal.SIGCONT)
+        complaint = run.communicate(timeout=300)[1].splitlines()[-1]
+    assert run.returncode == 1
+    assert re.fullmatch("Error: The MLflow server at .* does not answer.*", complaint)
+
+    stack.up("mlflow")
+    assert runs(tracking, "RUNNING")
+    assert champion(tracking) == reigning
+    assert "Ran evaluate." in member(clone, "bearingflow", "run").stdout
+    assert not runs(tracking, "RUNNING")
+    assert contents(clone / "data") == before
+    file = "data/load3/demo-outer-0-0.wav"
+    answer = member(clone, "bearingflow", "diagnose", file, "--model", reigning, "--json")
+    assert json.loads(answer.stdout)[0]["verdict"] == "outer"
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory, member):
+    root = small_project(tmp_path_factory.mktemp("driver") / "study")
+    member(root, "bearingflow", *COMPARE)
+    return root
+
+
+@pytest.fixture
+def cluster(stack):
+    stack.up("dask-worker")
+    with Client(stack.published("dask-scheduler")) as client:
+        client.wait_for_workers(2, timeout=300)
+        yield client
+
+
+def spread(study, out, stack, shell, laptop):
+    """Compare on the cluster, and check every number against the local comparison's."""
+    (study / "tmp").mkdir(exist_ok=True)
+    options = ["--cluster", stack.published("dask-scheduler"), "--out", out]
+    shell(study, "bearingflow", *COMPARE, *options, env=laptop | {"TMPDIR": str(study / "tmp")})
+    here, there = (pd.read_csv(study / name / "results.csv") for name in ("comparison", out))
+    assert len(here) == 8
+    assert there.drop(columns="fit_seconds").equals(here.drop(columns="fit_seconds"))
+
+
+def test_two_workers_without_the_drivers_files_agree_with_it(study, cluster, stack, shell, laptop):
+    def hide(folder):
+        import sys
+
+        def refuse(event, details):
+            if event == "open" and str(details[0]).startswith(folder):
+                raise FileNotFoundError(details[0])
+
+        sys.addaudithook(refuse)
+
+    cluster.run(hide, str(study))
+    spread(study, "spread", stack, shell, laptop)
+    counts = cluster.run(lambda dask_worker: dask_worker.state.executed_count)
+    assert len(counts) == 2
+    assert all(counts.values())
+    cells = {"task_runs": {"name": {"like_": "seed="}, "state": {"type": {"any_": ["COMPLETED"]}}}}
+    login = tuple(laptop["PREFECT_API_AUTH_STRING"].split(":"))
+    count = f"{laptop['PREFECT_API_URL']}/task_runs/count"
+    until(lambda: httpx.post(count, json=cells, auth=login, timeout=60).json() >= 16)
+
+
+def test_a_worker_that_dies_costs_no_cell(study, cluster, stack, shell, laptop, tracking):
+    def doom(dask_worker):
+        class Doom:
+            def transition(self, key, start, finish, **_):
+                if finish == "executing":
+                    os.kill(os.getpid(), signal.SIGKILL)
+
+        dask_worker.plugins["doom"] = Doom()
+
+    victim = min(cluster.nthreads())
+    cluster.run(doom, workers=[victim])
+    before = contents(study / "data")
+    spread(study, "survived", stack, shell, laptop)
+    assert victim not in cluster.nthreads()
+    assert contents(study / "data") == before
+    assert not runs(tracking, "RUNNING")
