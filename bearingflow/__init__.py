@@ -11,13 +11,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from bearingflow.data.reading import read
     from bearingflow.data.recording import Recording
     from bearingflow.data.recordings import Recordings, load
     from bearingflow.diagnosis import Diagnosis
     from bearingflow.errors import BearingflowError
     from bearingflow.models.api import fit
     from bearingflow.models.model import Model
-    from bearingflow.readers import read
 
 __all__ = [
     "BearingflowError",
@@ -39,7 +39,7 @@ _HOMES = {
     "Recordings": "data.recordings",
     "fit": "models.api",
     "load": "data.recordings",
-    "read": "readers",
+    "read": "data.reading",
 }
 
 

@@ -1,11 +1,15 @@
 """What a model says about one recording."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
+if TYPE_CHECKING:
+    from bearingflow.signals.evidence import Evidence
+
 UNKNOWN = "unknown"
+HEALTHY = "healthy"
 
 
 class Verdict(NamedTuple):
@@ -32,8 +36,36 @@ class Diagnosis:
     reason: str
     notes: tuple[str, ...]
     windows: pd.DataFrame = field(repr=False)
+    evidence: "Evidence" = field(repr=False)
+
+    @property
+    def faults(self) -> tuple[str, ...]:
+        return self.evidence.faults
+
+    @property
+    def rpm(self) -> float | None:
+        return self.evidence.rpm
+
+    @property
+    def channel(self) -> str:
+        return self.evidence.channel
+
+    @property
+    def levels(self) -> dict[str, float | None]:
+        return self.evidence.levels
 
     def as_dict(self) -> dict[str, Any]:
         """The same in JSON's types."""
-        rows = self.windows.to_dict("records")
-        return {**vars(self), "notes": list(self.notes), "windows": rows}
+        return {
+            "path": self.path,
+            "verdict": self.verdict,
+            "confidence": self.confidence,
+            "healthy": self.healthy,
+            "faults": list(self.faults),
+            "rpm": self.rpm,
+            "channel": self.channel,
+            "levels": self.levels,
+            "reason": self.reason,
+            "notes": list(self.notes),
+            "windows": self.windows.to_dict("records"),
+        }

@@ -8,7 +8,7 @@ import pandas as pd
 import bearingflow as bf
 from bearingflow.data.recording import Recording
 from bearingflow.diagnosis import UNKNOWN, Diagnosis
-from bearingflow.models.auto import untrained
+from bearingflow.models import untrained
 from bearingflow.models.auto.signs import FAULTS
 from benchmarks.command import Rigs
 from benchmarks.families import MACHINES

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bearingflow.bearings import FaultOrders
-from bearingflow.data.recording import Recording
 from bearingflow.diagnosis import Verdict
 from bearingflow.errors import BearingflowError
+from bearingflow.signals.evidence import Evidence
 from bearingflow.signals.preprocessing import Floats, amplitudes, standardise
 
 Array = NDArray[Any]
@@ -150,8 +150,8 @@ class Method(ABC):
             shared[key] = work()
         return cast(T, shared[key])
 
-    def verdict(self, recording: Recording, X: Floats, proba: Array) -> Verdict:
-        """Judge a whole prepared recording, given its windows' features and probabilities."""
+    def verdict(self, evidence: Evidence, X: Floats, proba: Array) -> Verdict:
+        """Judge a recording by its envelope evidence, and its windows' features and answers."""
         mean = proba.mean(axis=0)
         best = int(mean.argmax())
         name, votes = str(self.classes_[best]), np.count_nonzero(proba.argmax(axis=1) == best)

@@ -14,6 +14,7 @@ from bearingflow.diagnosis import Diagnosis
 from bearingflow.errors import BearingflowError
 from bearingflow.models import create
 from bearingflow.models.base import Method
+from bearingflow.signals.evidence import examine
 
 FORMAT = 1
 
@@ -45,6 +46,7 @@ class Model:
                 f"{recording.path}: too short at {recording.seconds:.3g} s; "
                 f"the model's window is {self.length / self.rate:.3g} s."
             )
+        evidence = examine(recording)
         X = featurise(
             ready.samples,
             starts,
@@ -55,7 +57,7 @@ class Model:
             orders=ready.orders,
         )
         proba = self.method.predict_proba(X)
-        verdict = self.method.verdict(ready, X, proba)
+        verdict = self.method.verdict(evidence, X, proba)
         windows = {
             "start": starts / self.rate,
             "stop": (starts + self.length) / self.rate,
@@ -68,8 +70,9 @@ class Model:
             confidence=verdict.confidence,
             healthy=verdict.name == self.method.healthy,
             reason=verdict.reason,
-            notes=(*ready.warnings, *verdict.notes),
+            notes=(*evidence.notes, *verdict.notes),
             windows=pd.DataFrame(windows, copy=False),
+            evidence=evidence,
         )
 
     def save(self, folder: str | Path) -> None:

@@ -110,7 +110,7 @@ def _recording(fields: Mapping[Any, Any], number: int) -> Recording:
         raise BearingflowError(f"{name}: has no {' and no '.join(map(repr, lacking))}.")
     row = Row.parse(given, name)
     bearing = None if row.bearing in (None, "") else fault_orders(row.bearing)
-    return Recording(row.samples, row.rate, row.rpm, bearing, row.path or name)
+    return Recording(row.samples, row.rate, row.rpm, bearing, row.path or name, channel="1")
 
 
 def _plain(value: Any) -> Any:

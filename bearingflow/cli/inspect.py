@@ -44,8 +44,8 @@ def inspect(
 def _summary(file: Path, channel: "Channel", given: float | None) -> dict[str, Any]:
     import numpy as np
 
+    from bearingflow.data.reading import rate_of
     from bearingflow.data.recording import Recording
-    from bearingflow.readers import rate_of
 
     rate = rate_of(file, channel, given) if given else channel.timing.rate
     notes = [f"{file}: {channel.timing.doubt}"] if not rate or channel.timing.uneven else []

@@ -7,14 +7,15 @@ from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
+from bearingflow.data.nameplate import Row
 from bearingflow.data.patterns import match
+from bearingflow.data.reading import choose_channel
 from bearingflow.data.recordings import TABLE, load, recognise, table_in
 from bearingflow.data.spreadsheet import write_csv
-from bearingflow.data.table import Row
 from bearingflow.datasets.catalogue import table_of
 from bearingflow.errors import BearingflowError, refuse
 from bearingflow.progress import track
-from bearingflow.readers import READERS, channels, choose_channel, files_in
+from bearingflow.readers import READERS, channels, files_in
 from bearingflow.text import ENCODING
 
 _DRAFTED = ("path", "label", "rate", "channel", "rpm", "bearing")

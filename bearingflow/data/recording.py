@@ -34,6 +34,15 @@ class Recording:
     label: str = ""
     columns: Mapping[str, str] = field(default_factory=dict, repr=False)
     warnings: tuple[str, ...] = ()
+    rpm_range: tuple[float, float] | None = None
+    tacho: NDArray[Any] | None = field(default=None, repr=False)
+    other_bearings: tuple[FaultOrders, ...] = ()
+    other_channels: tuple[Self, ...] = field(default=(), repr=False)
+
+    @property
+    def channels(self) -> list[Self]:
+        """This channel and each of the others, as recordings of one channel."""
+        return [replace(self, other_channels=()), *self.other_channels]
 
     @property
     def seconds(self) -> float:

@@ -7,12 +7,14 @@ from typing import Any, Self
 
 from bearingflow.bearings import FaultOrders
 from bearingflow.data.locating import locate, missing
+from bearingflow.data.nameplate import Row
+from bearingflow.data.reading import read
 from bearingflow.data.recording import Recording
 from bearingflow.data.selection import fold, select
-from bearingflow.data.table import Row, read_table
+from bearingflow.data.table import read_table
 from bearingflow.datasets.catalogue import catalogue, table_of
 from bearingflow.errors import BearingflowError, collecting, refuse, suggest
-from bearingflow.readers import channels, files_in, read
+from bearingflow.readers import channels, files_in
 from bearingflow.text import ENCODING
 
 TABLE = "recordings.csv"

@@ -54,7 +54,7 @@ def split(
 ) -> Split:
     """Make the hardest split that the data allows.
 
-    With `labels_hidden`, the target's labels are for scoring only, so they may not steer the split either.
+    With `labels_hidden`, the target's labels only score, and may not steer the split either.
     The seed plays no part: what one model was tested on stays out of the next one's training.
     """
     labelled = [entry for entry in target if entry.label]

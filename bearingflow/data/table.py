@@ -5,18 +5,13 @@ import io
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from functools import lru_cache
-from math import inf
 from pathlib import Path
 
-from bearingflow.bearings import FaultOrders, fault_orders
-from bearingflow.data.numerals import lone_number
+from bearingflow.data.nameplate import Row, settle, whole_number
 from bearingflow.data.selection import fold
 from bearingflow.data.spreadsheet import unguarded
 from bearingflow.errors import BearingflowError, suggest
 from bearingflow.text import opened
-
-Row = dict[str, str]
 
 MAX_TABLE_BYTES = 200 * 10**6
 _TITLE_ROWS = 100
@@ -48,7 +43,7 @@ def read_table(
                 "A value that holds the separator needs quotes."
             )
         else:
-            faults[line] += _settle(rows[line])
+            faults[line] += settle(rows[line])
     for name in set(names) - {"", key, "channel"}:
         _spell_alike(list(rows.values()), name)
     return rows, faults
@@ -98,41 +93,6 @@ def _records(text: str, key: str) -> tuple[list[str], dict[int, list[str]]]:
     return names, records
 
 
-def _settle(row: Row) -> list[str]:
-    """Rewrite the row's numbers in Python's spelling, and return what is wrong with it."""
-    faults = []
-    for name in ("rate", "rpm", *FaultOrders._fields):
-        if row.get(name):
-            try:
-                row[name] = _positive(row[name], thousands=name in ("rate", "rpm"))
-            except BearingflowError as error:
-                faults.append(f"{name} {error}")
-    for name in row.keys() & {"bearing", "channel"}:
-        row[name] = _whole(row[name])
-    lacking = [name for name in FaultOrders._fields if not row.get(name)]
-    if 0 < len(lacking) < len(FaultOrders._fields):
-        faults.append(f"gives some fault orders but not {', '.join(lacking)}.")
-    elif lacking and row.get("bearing"):
-        try:
-            fault_orders(row["bearing"])
-        except BearingflowError as error:
-            faults.append(f"{error} For any other bearing, fill in bpfo, bpfi, bsf and ftf.")
-    return faults
-
-
-def _whole(text: str) -> str:
-    """pandas writes 6205 as 6205.0 in a column that has gaps."""
-    return re.sub(r"^(\d+)[.,]0+$", r"\1", text)
-
-
-@lru_cache(maxsize=1024)
-def _positive(text: str, *, thousands: bool) -> str:
-    value = lone_number(text, thousands=thousands)
-    if value is None or not 0 < value < inf:
-        raise BearingflowError(f"{text!r} is not a positive number.")
-    return repr(value).removesuffix(".0")
-
-
 def _spell_alike(rows: list[Row], name: str) -> None:
     """Case and spaces split neither a class nor a specimen: the commonest spelling wins."""
     spelling: dict[str, str] = {}
@@ -141,6 +101,8 @@ def _spell_alike(rows: list[Row], name: str) -> None:
         tidy = " ".join(unicodedata.normalize("NFC", text).split())
         if _SCIENTIFIC.fullmatch(tidy):
             tidy = f"{float(tidy.replace(',', '.')):.15g}"
-        unified[text] = spelling.setdefault(_whole(fold(unicodedata.normalize("NFKC", tidy))), tidy)
+        unified[text] = spelling.setdefault(
+            whole_number(fold(unicodedata.normalize("NFKC", tidy))), tidy
+        )
     for row in rows:
         row[name] = unified[row[name]]

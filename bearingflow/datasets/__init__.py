@@ -95,7 +95,8 @@ def _cause(error: Exception) -> str:
 
 
 def _copy(name: str, entries: list[dict[str, str]], local: Path, folder: Path) -> None:
-    from bearingflow.readers import files_in, read
+    from bearingflow.data.reading import read
+    from bearingflow.readers import files_in
 
     if not local.is_dir():
         raise BearingflowError(f"{local}: no such folder.")

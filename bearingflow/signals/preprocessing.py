@@ -1,10 +1,12 @@
 """Array functions on vibration signals. Time is on the last axis."""
 
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+Array = NDArray[Any]
 Floats = NDArray[np.float32]
 
 # A rate read from a rounded time column or header is this close to the true one.

@@ -8,13 +8,13 @@ import numpy as np
 from scipy.fft import prev_fast_len
 
 from bearingflow.bearings import FaultOrders
-from bearingflow.data.recording import Recording
 from bearingflow.diagnosis import Verdict
 from bearingflow.models.auto import adaptation, kinematics, sound, states
 from bearingflow.models.auto.memory import Memory, learn
 from bearingflow.models.auto.states import EVIDENCE, States
 from bearingflow.models.auto.verdict import judge
 from bearingflow.models.base import Array, Examples, Method
+from bearingflow.signals.evidence import Evidence
 from bearingflow.signals.preprocessing import Floats
 
 USUAL_RPM = 1800
@@ -71,8 +71,8 @@ class Auto(Method):
     def predict_proba(self, X: Floats) -> Array:
         return self.memory_.classify(X)
 
-    def verdict(self, recording: Recording, X: Floats, proba: Array) -> Verdict:
-        return judge(self.memory_, self.classes_, recording, X)
+    def verdict(self, evidence: Evidence, X: Floats, proba: Array) -> Verdict:
+        return judge(self.memory_, self.classes_, evidence, X)
 
     def state(self) -> dict[str, Any]:
         learnt = super().state()

@@ -2,25 +2,23 @@
 
 import numpy as np
 
-from bearingflow.data.recording import Recording
 from bearingflow.diagnosis import UNKNOWN, Verdict
-from bearingflow.models.auto import kinematics, signs, sound
+from bearingflow.models.auto import signs, sound
 from bearingflow.models.auto.memory import STEEP, Memory
 from bearingflow.models.auto.states import EVIDENCE, SOUND
 from bearingflow.models.base import Array
+from bearingflow.signals.evidence import Evidence
 
 
-def judge(memory: Memory, classes: Array, recording: Recording, X: Array) -> Verdict:
+def judge(memory: Memory, classes: Array, evidence: Evidence, X: Array) -> Verdict:
     """Name a class if the sound is familiar, or if the lines are those of a known fault."""
     state = X.mean(axis=0, keepdims=True, dtype=float)
-    if not state[:, EVIDENCE].any():
-        state[:, EVIDENCE] = kinematics.of_recording(recording)
     shown, proba = signs.read(state[:, EVIDENCE]), memory.classify(state, len(X))[0]
     best = int(proba.argmax())
     name, belief = str(classes[best]), float(proba[best])
     familiar = _familiarity(memory, state[:, SOUND], len(X), best)
     heard = f"it sounds like {name}" if familiar > 0.5 else "it sounds like no known state"
-    notes = () if shown.any() else (f"Judged by its sound alone: {kinematics.lack(recording)}.",)
+    notes = () if shown.any() else (f"Judged by its sound alone: {evidence.obstacle}.",)
 
     def verdict(name: str, confidence: float, heard: str) -> Verdict:
         reason = f"{signs.describe(state[0, EVIDENCE])}; {heard}" if shown.any() else heard

@@ -80,7 +80,7 @@ def diagnose_all(
 ) -> Iterator[tuple[Recording, Diagnosis]]:
     """One recording at a time. One that fails is added to `problems`, and the rest go on."""
     if model is None:
-        from bearingflow.models.auto.untrained import diagnose
+        from bearingflow.models.untrained import diagnose
     judge = model.diagnose if model else diagnose
     for read in track(readings, "Diagnosing"):
         with collecting(problems):

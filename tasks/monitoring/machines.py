@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
+from bearingflow.data.nameplate import Row
 from bearingflow.data.selection import fold
-from bearingflow.data.table import Row, read_table
+from bearingflow.data.table import read_table
 from bearingflow.errors import refuse
 
 

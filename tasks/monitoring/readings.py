@@ -8,11 +8,11 @@ from math import log10
 
 import pandas as pd
 
+from bearingflow.data.nameplate import Row
 from bearingflow.data.numerals import lone_number
 from bearingflow.data.recording import Recording
 from bearingflow.data.recordings import Recordings
 from bearingflow.data.selection import fold
-from bearingflow.data.table import Row
 from bearingflow.diagnosis import UNKNOWN
 from bearingflow.errors import BearingflowError, suggest
 from bearingflow.signals import drift

@@ -12,10 +12,11 @@ from dvc.repo import Repo
 from dvc_data.hashfile.hash_info import HashInfo
 from dvc_data.hashfile.tree import Tree
 
+from bearingflow.data.nameplate import Row
 from bearingflow.data.recordings import TABLE
 from bearingflow.data.selection import fold
 from bearingflow.data.spreadsheet import write_csv
-from bearingflow.data.table import Row, read_table
+from bearingflow.data.table import read_table
 from bearingflow.errors import BearingflowError, collecting, refuse
 from bearingflow.files import replacing
 from bearingflow.tasks.project.folder import Project

@@ -11,7 +11,7 @@ import bearingflow as bf
 from bearingflow.bearings import fault_orders
 from bearingflow.cli.tables import print_table
 from bearingflow.datasets.simulator import FAULTS, simulate, write
-from bearingflow.tasks.diagnosing.batch import UNTRAINED, choose, diagnose_all
+from bearingflow.tasks.diagnosing.batch import UNTRAINED, choose_model, diagnose_all
 from bearingflow.tasks.diagnosing.inputs import gather
 from bearingflow.tasks.project.folder import Project
 
@@ -78,9 +78,9 @@ def test_a_report_never_replaces_a_recording(folder, diagnose):
 
 def test_a_project_that_has_not_run_gets_no_store(tmp_path):
     (tmp_path / "mlflow.yaml").touch()
-    assert choose(None, Project(tmp_path)) is UNTRAINED
+    assert choose_model(None, Project(tmp_path)) is UNTRAINED
     with pytest.raises(bf.BearingflowError, match="no model 1"):
-        choose("1", Project(tmp_path))
+        choose_model("1", Project(tmp_path))
     assert [file.name for file in tmp_path.iterdir()] == ["mlflow.yaml"]
 
 
@@ -90,18 +90,18 @@ def test_a_store_that_is_down_is_an_error(tmp_path):
         address = f"127.0.0.1:{closed.getsockname()[1]}"
         (tmp_path / "mlflow.yaml").write_text(f"tracking_uri: http://{address}")
         with pytest.raises(bf.BearingflowError, match=address):
-            choose(None, Project(tmp_path))
+            choose_model(None, Project(tmp_path))
 
 
 def test_every_way_to_name_a_model(trained):
     recording, project = simulate("ball", load=3, seed=7), Project(trained)
     saved = str(trained / "artifacts/finetuned/model")
     names = (None, "1", "models:/bearingflow/1", "models:/bearingflow@champion", saved)
-    answers = [choose(name, project).model.diagnose(recording).as_dict() for name in names]
+    answers = [choose_model(name, project).model.diagnose(recording).as_dict() for name in names]
     assert answers == [answers[0]] * len(names)
     for wrong in ("99", "models:/other/1", str(trained / "data")):
         with pytest.raises(bf.BearingflowError):
-            choose(wrong, project)
+            choose_model(wrong, project)
 
 
 def test_a_file_gets_its_row_however_it_is_named(folder):

@@ -86,7 +86,7 @@ def test_a_class_is_spelt_as_the_source_spells_it():
 def test_a_saved_model_answers_alike_in_a_process_without_the_heavy_tools(model, tmp_path):
     model.save(tmp_path)
     script = (
-        "import sys, bearingflow as bf; from bearingflow.simulator import simulate;"
+        "import sys, bearingflow as bf; from bearingflow.datasets.simulator import *;"
         "print(bf.Model.load('.').diagnose(simulate('ball', seed=9)).confidence);"
         "assert not {'prefect', 'mlflow', 'dvc', 'torch'} & set(sys.modules)"
     )

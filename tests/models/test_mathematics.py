@@ -24,6 +24,7 @@ from bearingflow.models.classical.dkelm import kernel_ridge
 from bearingflow.models.classical.tlssmm import factor, machines
 from bearingflow.models.inputs import LAGS, symplectic
 from bearingflow.models.neural.coral_sim import coral, mmd, scatter
+from bearingflow.models.refit import training_set
 
 
 @pytest.fixture
@@ -161,7 +162,7 @@ def test_no_count_of_windows_leaves_a_batch_of_one(rng, windows, batch):
     assert 0 < curves["transfer_alignment"][0] < np.inf
 
 
-def test_a_lesson_weighs_classes_alike_and_the_target_by_its_share(rng):
+def test_a_training_set_weighs_classes_alike_and_the_target_by_its_share(rng):
     source, shown = classes(rng, 20, "aaab"), classes(rng, 4, "bc")
     _, y, weights = training_set(source, shown, 0.8)
     totals = [weights[y == name].sum() for name in "abc"]

@@ -5,7 +5,7 @@ import pytest
 
 from bearingflow.errors import BearingflowError
 from bearingflow.tasks.project.folder import Project
-from bearingflow.tasks.promotion.champion import promote
+from bearingflow.tasks.promotion.champion import WEIGHTS, promote
 from bearingflow.tasks.stages import pipeline
 from bearingflow.tasks.tracking import registration
 from tests.support.operating import IDENTITY, champion, contents, edit_table, rotate, store
@@ -34,7 +34,7 @@ def test_a_rollback_is_not_undone_by_registering_the_same_model_again(project):
     pipeline.evaluate(here)
     assert champion(store(project)) == 2
     # Version 1 stands for an older model with other weights.
-    store(project).set_model_version_tag("bearingflow", "1", champion.WEIGHTS, "older")
+    store(project).set_model_version_tag("bearingflow", "1", WEIGHTS, "older")
     promote(here, "1")
     pipeline.evaluate(here)
     assert "same model as version 2, which was rolled back" in registration.current(here).decision

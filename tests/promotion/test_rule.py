@@ -43,7 +43,7 @@ def train(recordings, rate=12000, **given):
 
 def stored(contender, folder):
     contender.holdout_set.save(folder / "dossier.npz")
-    return contender._replace(dossier=HoldoutSet.load(folder / "dossier.npz"))
+    return contender._replace(holdout_set=HoldoutSet.load(folder / "dossier.npz"))
 
 
 @pytest.fixture(scope="module")
@@ -140,7 +140,9 @@ def test_without_target_labels_the_source_decides():
 def test_windows_that_the_rival_trained_on_do_not_count(champion):
     greedy = champion.holdout_set.recordings
     greedy = [known._replace(trained=(0, known.seconds)) for known in greedy]
-    rival = champion._replace(dossier=replace(champion.holdout_set, recordings=greedy, clips=[]))
+    rival = champion._replace(
+        holdout_set=replace(champion.holdout_set, recordings=greedy, clips=[])
+    )
     ruling = judge(champion, rival, tolerance=1)
     assert not ruling.promote
     assert "no labelled window is left" in ruling.reason

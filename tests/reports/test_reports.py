@@ -21,6 +21,7 @@ from bearingflow.reports.comparison import write_plots
 from bearingflow.reports.drawing.lettering import ems, wrap
 from bearingflow.reports.embedding import embed
 from bearingflow.settings import Settings
+from bearingflow.signals.evidence import examine
 from bearingflow.tasks.project.folder import Project
 from bearingflow.tasks.stages.reporting import write_report
 
@@ -245,7 +246,9 @@ def verdict(recording, name, confidence, windows=1):
     starts = np.arange(windows) * recording.seconds / windows
     table = {"start": starts, "stop": starts + recording.seconds / windows, "label": name}
     rows = pd.DataFrame(table).assign(confidence=confidence)
-    return bf.Diagnosis(f"{name} {confidence}", name, confidence, name == "ok", "", (), rows)
+    return bf.Diagnosis(
+        f"{name} {confidence}", name, confidence, name == "ok", "", (), rows, examine(recording)
+    )
 
 
 def test_faults_come_first_and_the_surest_healthy_recording_last():

@@ -1,5 +1,6 @@
 """Fault orders, the envelope spectrum, and the verdict that needs no trained model."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from bearingflow.bearings import fault_orders
 from bearingflow.datasets.disturbances import buzz, disturb, gear, hiss, knocks, rub
 from bearingflow.datasets.simulator import DEMO, FAULTS, Rig, simulate
 from bearingflow.errors import BearingflowError
-from bearingflow.models.auto.untrained import NOTE, diagnose
+from bearingflow.models.untrained import NOTE, diagnose
 from bearingflow.signals.envelope import envelope_spectrum
 
 RIGS = [
@@ -78,5 +79,4 @@ def test_what_else_shakes_a_machine_is_no_bearing_fault_and_hides_none(rig, by):
     ],
 )
 def test_without_the_fault_frequencies_it_names_what_it_lacks(change, cause):
-    with pytest.raises(BearingflowError, match=cause):
-        diagnose(replace(simulate("outer"), **change))
+    assert re.search(cause, diagnose(replace(simulate("outer"), **change)).reason)

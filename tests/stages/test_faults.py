@@ -6,8 +6,8 @@ import signal
 import psutil
 import pytest
 
-from bearingflow.readers import read
-from bearingflow.tasks.diagnosing.batch import choose
+from bearingflow.data.reading import read
+from bearingflow.tasks.diagnosing.batch import choose_model
 from bearingflow.tasks.project.folder import Project
 from tests.support.operating import (
     OWN_PREFECT,
@@ -52,7 +52,7 @@ def fill_disk(run):
 
 def verdict(root):
     recording = read(root / "data/load3/demo-outer-0-0.wav", rpm=1584, bearing="6205")
-    return choose(None, Project(root)).model.diagnose(recording).verdict
+    return choose_model(None, Project(root)).model.diagnose(recording).verdict
 
 
 @pytest.mark.parametrize("fault", [kill, fill_disk])
