@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from bearingflow.bearings import FaultOrders
 from bearingflow.data.recording import Recording
 from bearingflow.data.windows import featurise
 from bearingflow.diagnosis import Diagnosis
@@ -15,6 +16,7 @@ from bearingflow.errors import BearingflowError
 from bearingflow.models import create
 from bearingflow.models.base import Method
 from bearingflow.signals.evidence import examine
+from bearingflow.signals.preprocessing import Array, Floats
 
 FORMAT = 1
 
@@ -37,6 +39,24 @@ class Model:
         """What training lacked, or decided by itself."""
         return self.method.notes_
 
+    def predict_windows(
+        self, samples: Floats, starts: Array, *, rpm: float | None, orders: FaultOrders | None
+    ) -> tuple[Floats, Array]:
+        """The features and class probabilities of the windows that begin at `starts`.
+
+        `samples` are those of a recording that was prepared at the model's rate.
+        """
+        X = featurise(
+            samples,
+            starts,
+            self.method.features,
+            length=self.length,
+            rate=self.rate,
+            rpm=rpm,
+            orders=orders,
+        )
+        return X, self.method.predict_proba(X)
+
     def diagnose(self, recording: Recording) -> Diagnosis:
         """Judge a raw recording at any rate that covers the model's band."""
         ready = recording.prepared(self.rate)
@@ -47,16 +67,7 @@ class Model:
                 f"the model's window is {self.length / self.rate:.3g} s."
             )
         evidence = examine(recording)
-        X = featurise(
-            ready.samples,
-            starts,
-            self.method.features,
-            length=self.length,
-            rate=self.rate,
-            rpm=ready.rpm,
-            orders=ready.orders,
-        )
-        proba = self.method.predict_proba(X)
+        X, proba = self.predict_windows(ready.samples, starts, rpm=ready.rpm, orders=ready.orders)
         verdict = self.method.verdict(evidence, X, proba)
         windows = {
             "start": starts / self.rate,
