@@ -40,6 +40,7 @@ BEARINGS = {
     "6308": from_geometry(8, 15.08, 65),
     "6309": from_geometry(8, 17.46, 72.5),
     "6310": from_geometry(8, 19.05, 80),
+    "6312": FaultOrders(3.064, 4.936, 2.02, 0.383),
 }
 # A maker's name before the number, or seals and clearance after it: SKF 6205-2RS C3.
 _DESIGNATION = re.compile(r"(?:[a-z]{3,}\s*)?(\d{4})(?:\.0|[\s/.-]*\d?[a-z].*)?", re.IGNORECASE)
