@@ -47,9 +47,9 @@ class Tracker:
         status: str = "FINISHED",
     ) -> Iterator[str]:
         """A new run's id. The run ends with the block, as failed if that raises."""
-        lease, nesting = uuid4().hex, {"mlflow.parentRunId": parent} if parent else {}
-        tags = {**(tags or {}), **nesting, open_runs.TAG: lease}
-        with open_runs.held(self.project, self.store, lease):
+        marker, nesting = uuid4().hex, {"mlflow.parentRunId": parent} if parent else {}
+        tags = {**(tags or {}), **nesting, open_runs.TAG: marker}
+        with open_runs.marked(self.project, self.store, marker):
             run_id = self.client.create_run(self.experiment_id, None, tags, name).info.run_id
             try:
                 yield run_id
@@ -105,11 +105,11 @@ def connect(project: Project) -> Iterator[Tracker]:
 
 def _close_abandoned(tracker: Tracker) -> None:
     """End the runs that a process of this copy left open when it was killed or cut off."""
-    for lease in open_runs.abandoned(tracker.project, tracker.store):
-        wanted = f"status = 'RUNNING' and tags.`{open_runs.TAG}` = '{lease.stem}'"
+    for marker in open_runs.abandoned(tracker.project, tracker.store):
+        wanted = f"status = 'RUNNING' and tags.`{open_runs.TAG}` = '{marker.stem}'"
         for run in tracker.client.search_runs([tracker.experiment_id], wanted):
             tracker.client.set_terminated(run.info.run_id, "KILLED")
-        lease.unlink(missing_ok=True)
+        open_runs.remove(marker)
 
 
 def _create(database: Path) -> None:
