@@ -14,9 +14,13 @@ LAYERS = ("models", "tasks", "flows")
 
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory, shell):
+    """Built from a checkout such as Windows makes, where a link is a file that holds its target."""
     source = tmp_path_factory.mktemp("source")
     for folder in ("bearingflow", *LAYERS):
         shutil.copytree(ROOT / folder, source / folder, symlinks=True)
+    for layer in LAYERS:
+        (source / "bearingflow" / layer).unlink()
+        (source / "bearingflow" / layer).write_text(f"../{layer}")
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copyfile(ROOT / name, source / name)
     shell(source, sys.executable, "-m", "build", "--wheel", "--no-isolation")
