@@ -1,10 +1,10 @@
-"""Finding the files that a table lists, whichever system the table was typed on."""
+"""Finding a folder's files, and those that a table lists, whichever system it was typed on."""
 
 import os
 import posixpath
 import re
 import unicodedata
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
@@ -22,7 +22,7 @@ def locate(folder: Path, written: Iterable[str]) -> dict[str, str]:
     paths = {text: posixpath.normpath(text.strip('"').replace("\\", "/")) for text in written}
     lost = [text for text, path in paths.items() if not is_file(folder, path)]
     present = defaultdict(list)
-    for path in _walk(folder) if lost else ():
+    for path in walk(folder) if lost else ():
         present[_loosely(path)].append(path)
     for text in lost:
         parts = _loosely(paths[text]).split("/")
@@ -38,7 +38,7 @@ def missing(folder: Path, paths: Iterable[str]) -> dict[str, str]:
     """A sentence on each path that leads to no file, with the nearest name that is not listed."""
     listed = dict.fromkeys(paths)
     sentences = {path: "no such file." for path in listed if not is_file(folder, path)}
-    spare = [path for path in _walk(folder) if path not in listed] if sentences else []
+    spare = [path for path in walk(folder) if path not in listed] if sentences else []
     for path in list(sentences)[: _COMPARISONS // (len(spare) + 1) + 1]:
         for nearest in get_close_matches(path, spare, n=1):
             sentences[path] += f" Did you mean {nearest!r}?"
@@ -50,13 +50,31 @@ def is_file(folder: Path, path: str) -> bool:
     return os.path.isfile(folder / path)  # noqa: PTH113
 
 
+def walk(folder: Path) -> list[str]:
+    """The POSIX paths of all that lies in and below `folder`, but for hidden folders.
+
+    Linked folders are followed, after the real ones, and each folder is listed once. A link to a
+    folder above is a loop, and is not followed.
+    """
+    paths: list[str] = []
+    seen = set(folder.resolve().parents)
+    pending = deque([folder])
+    while pending:
+        parent = pending.popleft()
+        if (real := parent.resolve()) in seen:
+            continue
+        seen.add(real)
+        _, folders, names = next(os.walk(parent), ("", [], []))
+        below = parent.relative_to(folder)
+        paths += [(below / name).as_posix() for name in names]
+        for name in sorted(name for name in folders if not name.startswith(".")):
+            target = (parent / name).resolve()
+            if target == real / name:
+                pending.appendleft(parent / name)
+            elif target not in real.parents:
+                pending.append(parent / name)
+    return sorted(paths)
+
+
 def _loosely(path: str) -> str:
     return unicodedata.normalize("NFC", path).casefold()
-
-
-def _walk(folder: Path) -> list[str]:
-    paths = []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        paths += [(Path(parent, name).relative_to(folder)).as_posix() for name in names]
-    return sorted(paths)

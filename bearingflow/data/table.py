@@ -1,22 +1,38 @@
-"""`recordings.csv` as people save it, to clean rows of text."""
+"""`recordings.csv` and its like as people save them, also as workbooks, to clean rows of text."""
 
 import csv
 import io
 import re
 import unicodedata
 from collections import Counter, defaultdict
+from itertools import chain
 from pathlib import Path
 
 from bearingflow.data.nameplate import Row, settle, whole_number
 from bearingflow.data.selection import fold
 from bearingflow.data.spreadsheet import unguarded
+from bearingflow.data.workbooks import WORKBOOKS, is_workbook, read_sheets
 from bearingflow.errors import BearingflowError, suggest
 from bearingflow.text import opened
 
 MAX_TABLE_BYTES = 200 * 10**6
+_SUFFIXES = (".csv", *WORKBOOKS)
 _TITLE_ROWS = 100
 _SCIENTIFIC = re.compile(r"-?\d([.,]\d+)?[eE][+-]\d\d")
 _INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b"))
+
+
+def is_table(file: Path, stem: str) -> bool:
+    """Whether the file is `stem.csv` or a workbook of that name, in any letter case."""
+    return file.stem.lower() == stem and file.suffix.lower() in _SUFFIXES and file.is_file()
+
+
+def find_table(folder: Path, stem: str) -> Path | None:
+    """The folder's table of that name. A CSV file comes before a workbook."""
+    if (usual := folder / f"{stem}.csv").is_file():
+        return usual
+    found = sorted(file for file in folder.glob("*.*") if is_table(file, stem))
+    return min(found, key=lambda file: _SUFFIXES.index(file.suffix.lower()), default=None)
 
 
 def read_table(
@@ -29,8 +45,12 @@ def read_table(
     try:
         if (size := file.stat().st_size) > MAX_TABLE_BYTES:
             raise BearingflowError(f"holds {size:,} bytes; the limit is {MAX_TABLE_BYTES:,}.")
-        with opened(file, encoding) as stream:
-            names, records = _records(stream.read().translate(_INVISIBLE), key)
+        if is_workbook(file):
+            text = _sheet_as_text(file, key)
+        else:
+            with opened(file, encoding) as stream:
+                text = stream.read()
+        names, records = _records(text.translate(_INVISIBLE), key)
     except (BearingflowError, OSError) as error:
         raise BearingflowError(f"{file}: {getattr(error, 'strerror', error)}") from None
     rows, faults = {}, defaultdict(list)
@@ -47,6 +67,24 @@ def read_table(
     for name in set(names) - {"", key, "channel"}:
         _spell_alike(list(rows.values()), name)
     return rows, faults
+
+
+def _sheet_as_text(file: Path, key: str) -> str:
+    """The first sheet that has the column `key`, as CSV with a line for each row."""
+    sheets = [rows for rows in read_sheets(file).values() if rows] or [[]]
+    headed = (rows for rows in sheets if key in map(fold, chain(*rows[:_TITLE_ROWS])))
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(
+        map(_as_typed, cells) for cells in next(headed, sheets[0])
+    )
+    return text.getvalue()
+
+
+def _as_typed(cell: object) -> str:
+    if not isinstance(cell, float):
+        return " ".join(str(cell).splitlines())
+    # A stored 1.234 is no count with its thousands marked, and a fourth decimal says so.
+    return re.sub(r"^\d\d?\.\d{3}$", r"\g<0>0", f"{cell:.15g}")
 
 
 def _clean(cell: str) -> str:

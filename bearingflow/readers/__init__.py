@@ -1,10 +1,12 @@
 """Instrument files to channels. A new format is one function and one line of `READERS`."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from glob import escape
 from pathlib import Path
 
+from bearingflow.data.locating import walk
 from bearingflow.errors import BearingflowError, suggest
 from bearingflow.readers import binary, matlab
 from bearingflow.readers.channel import Channel, check_size
@@ -31,6 +33,12 @@ READERS: dict[str, Callable[[Path, str], list[Channel]]] = {
     ".uff": binary.read_uff,
     ".unv": binary.read_uff,
 }
+# What lies among recordings and is none.
+_PAPERWORK = re.compile(
+    r"(recordings|readme|licen[cs]e)(\.\w+)?|(machines|bearings)\.(csv|xls[xm]?|ods)"
+    r"|makefile|copying|changelog|(md5|sha\d+)sums|thumbs\.db|desktop\.ini|.*\.tdms_index",
+    re.IGNORECASE,
+)
 
 
 def channels(path: str | Path, *, encoding: str = ENCODING) -> list[Channel]:
@@ -60,15 +68,26 @@ def channels(path: str | Path, *, encoding: str = ENCODING) -> list[Channel]:
 
 
 def files_in(folder: Path) -> list[Path]:
-    """The files of a known format in and below `folder`, less hidden ones and their table."""
+    """The files of a known format in and below `folder`, less hidden ones and paperwork."""
+    return [file for file in _visible(folder) if _suffix(file) in READERS and file.is_file()]
+
+
+def others_in(folder: Path) -> list[Path]:
+    """The files in and below `folder` that are of no known format, and links that lead nowhere."""
+    return [file for file in _visible(folder) if not (_suffix(file) in READERS and file.is_file())]
+
+
+def _visible(folder: Path) -> list[Path]:
     return sorted(
         file
-        for file in folder.rglob("*")
-        if file.suffix.lower() in READERS
-        and file.stem.lower() != "recordings"
-        and not any(part.startswith((".", "~$")) for part in file.relative_to(folder).parts)
-        and file.is_file()
+        for file in map(folder.joinpath, walk(folder))
+        if not file.name.startswith((".", "~$")) and not _PAPERWORK.fullmatch(file.name)
     )
+
+
+def _suffix(file: Path) -> str:
+    """A name such as `2004.02.12.10.32.39` has no suffix, and is taken for text."""
+    return file.suffix.lower() if re.match(r"\.([^\W\d]|7z$)", file.suffix) else ".txt"
 
 
 def _parse(file: Path, encoding: str) -> list[Channel]:
@@ -79,9 +98,9 @@ def _parse(file: Path, encoding: str) -> list[Channel]:
         raise BearingflowError(
             f"no such file. {suggest(file.name, beside) if beside else ''}".strip()
         )
-    if file.suffix.lower() not in READERS:
+    if _suffix(file) not in READERS:
         raise BearingflowError(f"is of no known format. These are read: {', '.join(READERS)}.")
     if not (size := file.stat().st_size):
         raise BearingflowError("is empty.")
     check_size(size=size)
-    return READERS[file.suffix.lower()](file, encoding)
+    return READERS[_suffix(file)](file, encoding)

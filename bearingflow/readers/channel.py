@@ -37,7 +37,11 @@ class Timing:
 
 @dataclass(frozen=True, eq=False)
 class Channel:
-    """One signal of a file. The `usual` one is read when the user names none."""
+    """One signal of a file. The `usual` one is read when the user names none.
+
+    `speeds` are the file's columns of shaft speed, with a value for each of these samples. Their
+    unit is "rpm", or empty where the file states none.
+    """
 
     name: str
     samples: NDArray[Any] = field(repr=False)
@@ -45,6 +49,7 @@ class Channel:
     unit: str = ""
     rpm: float | None = None
     usual: bool = False
+    speeds: tuple["Channel", ...] = field(default=(), repr=False)
 
 
 def cut_off(found: int, stated: int, what: str) -> BearingflowError:
