@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -62,7 +62,8 @@ class Project:
     @property
     def local(self) -> Path:
         """State that belongs to this copy of the project, and is never versioned."""
-        (self.home / ".bearingflow").mkdir(exist_ok=True)
+        with suppress(OSError):  # a read-only project can still be read
+            (self.home / ".bearingflow").mkdir(exist_ok=True)
         return self.home / ".bearingflow"
 
     def settings(self) -> Settings:

@@ -1,11 +1,12 @@
 """Moving the `champion` alias: by the rule after a run, or by hand."""
 
 from bearingflow.errors import BearingflowError
+from bearingflow.models.model import Model
 from bearingflow.tasks.project.folder import Project
-from bearingflow.tasks.promotion import holdout
+from bearingflow.tasks.promotion import holdout, loading
 from bearingflow.tasks.promotion.holdout import HoldoutSet
 from bearingflow.tasks.promotion.rule import Contender, Ruling, judge
-from bearingflow.tasks.tracking import registration, registry
+from bearingflow.tasks.tracking import registration, registry, versions
 from bearingflow.tasks.tracking.runs import Tracker, connect
 
 DECISION = "promotion"
@@ -13,9 +14,10 @@ WEIGHTS = "weights_hash"
 
 
 def contender(tracker: Tracker, version: str) -> Contender:
-    uri = registry.uri_of(tracker, version)
-    with registry.fetched(tracker, uri, holdout.FILE) as file:
-        return Contender(registry.load(tracker, uri), HoldoutSet.load(file))
+    found = versions.require(tracker.project, version)
+    with loading.files_of(tracker.project, found) as folder:
+        model = Model.load(loading.model_in(folder, found))
+        return Contender(model, HoldoutSet.load(folder / holdout.FILE))
 
 
 def consider(tracker: Tracker, version: str, challenger: Contender, weights: str) -> str:
@@ -74,6 +76,7 @@ def promote(project: Project, version: str) -> str:
         replaced = f", in place of version {former}" if former else ""
         decision = f"Version {version} is the champion{replaced}: it was promoted by hand."
         client.set_model_version_tag(name, version, f"{DECISION}.override", decision)
+    loading.keep_champion(project)
     if registered := registration.current(project):
         registration.save(project, registered._replace(decision=decision))
     return decision

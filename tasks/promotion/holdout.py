@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -15,9 +15,12 @@ from bearingflow.bearings import FaultOrders
 from bearingflow.data.corpus import Corpus, Entry
 from bearingflow.data.selection import fold
 from bearingflow.errors import BearingflowError
-from bearingflow.models.experiment.outcome import Outcome
+from bearingflow.files import check_format
 from bearingflow.signals import drift
 from bearingflow.signals.preprocessing import Floats
+
+if TYPE_CHECKING:
+    from bearingflow.models.experiment.outcome import Outcome
 
 FORMAT = 1
 FILE = "dossier.npz"
@@ -105,7 +108,14 @@ class HoldoutSet:
             return cls(**facts, profiles=stored["profiles"])
 
 
-def holdout_set_of(outcome: Outcome) -> HoldoutSet:
+def read_profiles(folder: Path) -> Floats:
+    """Only the training spectra, from a registered model's folder."""
+    with np.load(folder / FILE) as stored:
+        check_format(stored["format"], FORMAT, "The model's hold-out set")
+        return np.asarray(stored["profiles"])
+
+
+def holdout_set_of(outcome: "Outcome") -> HoldoutSet:
     corpus, settings = outcome.corpus, outcome.settings
     source, target = outcome.segments.source.table, outcome.segments.target.table
     tested = _spans(target, "test")

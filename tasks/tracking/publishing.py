@@ -8,7 +8,7 @@ from mlflow.entities import Dataset, DatasetInput, InputTag
 
 from bearingflow.models.experiment.outcome import Outcome
 from bearingflow.tasks.project.folder import Project
-from bearingflow.tasks.promotion import champion, holdout
+from bearingflow.tasks.promotion import champion, holdout, loading
 from bearingflow.tasks.promotion.rule import Contender
 from bearingflow.tasks.tracking import registration, registry
 from bearingflow.tasks.tracking.runs import Tracker, connect
@@ -35,7 +35,9 @@ def publish(project: Project, outcome: Outcome) -> None:
         tracker.client.log_artifacts(run_id, str(project.results))
         tracker.client.log_artifact(run_id, str(project.params))
         version, decision = _register(tracker, run_id, outcome, lineage)
-    registration.save(project, registration.Registration(run_id, version, decision))
+    kept = loading.keep_champion(project)
+    noted = registration.Registration(run_id, version, kept.number if kept else None, decision)
+    registration.save(project, noted)
     if not project.experiment:
         registration.note_data(project, project.data_hash())
 

@@ -1,25 +1,28 @@
-"""This copy's note of what it last gave MLflow.
+"""This copy's note of what it last registered in MLflow.
 
-DVC calls a result up to date after `dvc pull` or `dvc exp apply`, or when the store is new. The
-receipt tells, without importing MLflow, that such a result has yet to be registered here.
+DVC calls a result up to date after `dvc pull` or `dvc exp apply`, when the store is new, and when
+the model was deleted there. The note tells that such a result has yet to be registered.
 """
 
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
-from bearingflow.files import read_json, write_json
+from bearingflow.files import read_versioned, write_json
 from bearingflow.tasks.project.folder import Project
+from bearingflow.tasks.servers.network import Unreachable
+from bearingflow.tasks.tracking import versions
 from bearingflow.tasks.tracking.store import store_of
 
 FORMAT = 1
 
 
 class Registration(NamedTuple):
-    """`decision` says in a sentence whether the version became the champion."""
+    """`decision` says in a sentence why the version `champion` then held the alias."""
 
     run_id: str
     version: str
+    champion: str | None
     decision: str
 
 
@@ -37,24 +40,41 @@ def _subject(project: Project) -> str:
 
 
 def _file(project: Project) -> Path:
-    """An experiment's receipt does not count for the project: the champion was not challenged."""
+    """An experiment's note does not count for the project: the champion was not challenged."""
     if project.experiment:
         return project.root / project.local.name / "experiment.json"
-    return project.local / "receipt.json"
+    return project.local / "registration.json"
 
 
-def save(project: Project, receipt: Registration) -> None:
-    content = {"format": FORMAT, "subject": _subject(project), "receipt": receipt._asdict()}
-    write_json(_file(project), content)
+def save(project: Project, registration: Registration) -> None:
+    content = {"subject": _subject(project), "registration": registration._asdict()}
+    write_json(_file(project), {"format": FORMAT, **content})
 
 
 def current(project: Project) -> Registration | None:
-    """The receipt, if it is for the model in `artifacts/` and for the store in force."""
-    file, database = _file(project), store_of(project).database(project)
-    if not file.exists() or (database and not database.exists()):
+    """The registration of the model in `artifacts/`, if the store in force still has that version.
+
+    Its `decision` is true of the store as it is now, or says that the store is away.
+    """
+    if not _file(project).exists():
         return None
-    stored = read_json(file)
-    return Registration(**stored["receipt"]) if stored["subject"] == _subject(project) else None
+    stored = read_versioned(_file(project), FORMAT)
+    if stored["subject"] != _subject(project):
+        return None
+    noted = Registration(**stored["registration"])
+    try:
+        version, champion = versions.find(project, noted.version), versions.find(project)
+    except Unreachable as error:
+        return noted._replace(decision=f"{error} When it last did: {noted.decision}")
+    if not version or version.run_id != noted.run_id:
+        return None
+    if (number := champion.number if champion else None) == noted.champion:
+        return noted
+    now = f"Version {number} is the champion now."
+    if not number:
+        now = f"No version is the champion now: `bearingflow promote {noted.version}` makes it so."
+    decision = f"This result is registered as version {noted.version}. {now}"
+    return noted._replace(champion=number, decision=decision)
 
 
 def note_data(project: Project, version: str) -> None:
@@ -64,4 +84,4 @@ def note_data(project: Project, version: str) -> None:
 
 def noted_data(project: Project) -> str | None:
     file = project.local / "data.json"
-    return str(read_json(file)["version"]) if file.exists() else None
+    return str(read_versioned(file, FORMAT)["version"]) if file.exists() else None

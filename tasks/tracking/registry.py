@@ -1,23 +1,20 @@
 """Models in MLflow: logging, registering, the `champion` alias, and loading them back."""
 
-import os
+import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from posixpath import dirname
 from tempfile import TemporaryDirectory
-from unittest.mock import patch
 
 import mlflow
+from mlflow.artifacts import download_artifacts
 from mlflow.entities import LoggedModelOutput
-from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
-from mlflow.store.artifact.utils.models import get_model_name_and_version
 
 from bearingflow.errors import BearingflowError
 from bearingflow.models.model import Model
+from bearingflow.tasks.tracking import mlflow_private
 from bearingflow.tasks.tracking.runs import Tracker
-
-CHAMPION = "champion"
+from bearingflow.tasks.tracking.versions import CHAMPION, Version
 
 
 def log_model(tracker: Tracker, run_id: str, trained: Path, extras: Path | None = None) -> str:
@@ -47,8 +44,7 @@ def register(tracker: Tracker, run_id: str, uri: str, tags: Mapping[str, str]) -
         with _unless("RESOURCE_ALREADY_EXISTS"):
             client.create_registered_model(name)
     model_id = uri.removeprefix("models:/")
-    # MLflow looks the logged model up in its global store, whichever the client was given.
-    with patch.dict(os.environ, MLFLOW_TRACKING_URI=client.tracking_uri):
+    with mlflow_private.default_store(client.tracking_uri):
         made = client.create_model_version(name, uri, run_id, dict(tags), model_id=model_id)
     return str(made.version)
 
@@ -82,25 +78,30 @@ def uri_of(tracker: Tracker, version: str) -> str:
     return f"models:/{tracker.store.model_name}/{version}"
 
 
-@contextmanager
-def fetched(tracker: Tracker, uri: str, part: str) -> Iterator[Path]:
-    """One file or folder of the model at an MLflow URI, for as long as the block lasts."""
-    client, location = tracker.client, uri
-    # MLflow would look such a URI up in its global store, and create one in the working directory.
-    if uri.startswith("models:/"):
-        match get_model_name_and_version(client, uri):
-            case [model_id]:
-                location = client.get_logged_model(model_id).artifact_location
-            case [name, version]:
-                location = client.get_model_version_download_uri(name, version)
-    files = get_artifact_repository(location, client.tracking_uri, client.tracking_uri)
-    if part not in {file.path for file in files.list_artifacts(dirname(part) or None)}:
-        raise BearingflowError(f"{uri} is not a bearingflow model: it has no {part}.")
-    with TemporaryDirectory() as folder:
-        yield Path(files.download_artifacts(part, folder))
+def find(tracker: Tracker, number_or_alias: str) -> Version | None:
+    client, model = tracker.client, registered(tracker)
+    if not model or not (number_or_alias.isdecimal() or number_or_alias in model.aliases):
+        return None
+    number = str(model.aliases.get(number_or_alias, number_or_alias))
+    with _unless("RESOURCE_DOES_NOT_EXIST"):
+        found = client.get_model_version(model.name, number)
+        location = client.get_model_version_download_uri(model.name, number)
+        return Version(number, found.run_id or "", location, found.tags)
+    return None
+
+
+def download(tracker: Tracker, uri: str, folder: Path) -> None:
+    """Copy all that lies under an MLflow URI into `folder`."""
+    store = tracker.client.tracking_uri
+    with mlflow_private.default_store(store), TemporaryDirectory() as scratch:
+        found = download_artifacts(uri, dst_path=scratch, tracking_uri=store, registry_uri=store)
+        shutil.copytree(found, folder, dirs_exist_ok=True)
 
 
 def load(tracker: Tracker, uri: str) -> Model:
     """A model by its MLflow URI. Only its data is read: no code of the store's runs."""
-    with fetched(tracker, uri, "data/model") as folder:
-        return Model.load(folder)
+    with TemporaryDirectory() as scratch:
+        download(tracker, f"{uri.rstrip('/')}/data/model", Path(scratch))
+        if not Path(scratch, "model.json").is_file():
+            raise BearingflowError(f"{uri} is not a bearingflow model: it has no data/model.")
+        return Model.load(scratch)

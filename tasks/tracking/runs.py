@@ -1,6 +1,5 @@
 """Writing runs to MLflow, by explicit id and in batches."""
 
-import logging
 import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,15 +18,15 @@ from bearingflow.errors import BearingflowError
 from bearingflow.models.experiment.training import Trial
 from bearingflow.tasks.project.folder import Project
 from bearingflow.tasks.servers import network
-from bearingflow.tasks.tracking import open_runs, relocation
+from bearingflow.tasks.tracking import mlflow_private, open_runs
 from bearingflow.tasks.tracking.store import Store, sqlite_uri, store_of
 
 # By default, MLflow tries a server that has gone away for four minutes.
 os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
 os.environ.setdefault("MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR", "1")
 os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", "30")
-# It logs a traceback for each database error that it then raises.
-logging.getLogger("mlflow.store.db.utils").setLevel(logging.CRITICAL)
+
+LONGEST_NAME = 250  # of a run, in MLflow's tables
 
 
 @dataclass(frozen=True)
@@ -49,6 +48,7 @@ class Tracker:
         """A new run's id. The run ends with the block, as failed if that raises."""
         marker, nesting = uuid4().hex, {"mlflow.parentRunId": parent} if parent else {}
         tags = {**(tags or {}), **nesting, open_runs.TAG: marker}
+        name = name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1]}…"
         with open_runs.marked(self.project, self.store, marker):
             run_id = self.client.create_run(self.experiment_id, None, tags, name).info.run_id
             try:
@@ -89,8 +89,10 @@ def connect(project: Project) -> Iterator[Tracker]:
     try:
         # Two processes that create the database together crash one another.
         with FileLock(project.local / "store.lock"):
-            if (database := store.database(project)) and not database.exists():
-                _create(database)
+            if database := store.database(project):
+                if not database.exists():
+                    _create(database)
+                mlflow_private.follow_move(database)
             client = MlflowClient(store.uri(project), store.uri(project))
             tracker = Tracker(client, store, _experiment(client, store, project), project)
         _close_abandoned(tracker)
@@ -130,8 +132,7 @@ def _create(database: Path) -> None:
 def _experiment(client: MlflowClient, store: Store, project: Project) -> str:
     if found := client.get_experiment_by_name(store.experiment):
         return str(found.experiment_id)
-    # Without this tag, MLflow's UI opens the experiment in its view for language models.
-    tags, location = {"mlflow.experimentKind": "custom_model_development"}, None
+    tags, location = dict(mlflow_private.CLASSIC_VIEW), None
     if database := store.database(project):
-        tags[relocation.BESIDE], location = "true", relocation.artifact_root(database)
+        tags[mlflow_private.BESIDE], location = "true", mlflow_private.artifact_root(database)
     return client.create_experiment(store.experiment, location, tags)

@@ -1,17 +1,17 @@
 """Where a project's runs and models go: `mlflow.yaml`. Reading it does not import MLflow."""
 
 import os
+import re
 from pathlib import Path
 from typing import Annotated
 from urllib.parse import quote
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from bearingflow.settings import Section
 from bearingflow.tasks.project.folder import Project
 from bearingflow.tasks.project.yaml_files import read_yaml
 from bearingflow.tasks.servers import network
-from bearingflow.tasks.tracking import relocation
 
 SQLITE = "sqlite:///"
 
@@ -22,9 +22,21 @@ class Promotion(Section):
 
 class Store(Section):
     tracking_uri: str = f"{SQLITE}mlflow.db"
-    experiment: str = "bearingflow"
-    model_name: str = "bearingflow"
+    experiment: Annotated[str, Field(min_length=1, max_length=256)] = "bearingflow"
+    model_name: Annotated[str, Field(max_length=256)] = "bearingflow"
     promotion: Promotion = Promotion()
+
+    @field_validator("model_name")
+    @classmethod
+    def _fits_in_a_uri(cls, name: str) -> str:
+        """MLflow would refuse the name only after the training, or fail to find it again."""
+        if not name.strip() or name.startswith("..") or name == "." or re.search("[/:?#]", name):
+            raise ValueError(f"should be a plain name, without / : ? or #, not {name!r}.")
+        return name
+
+    @property
+    def is_server(self) -> bool:
+        return self.tracking_uri.startswith(("http://", "https://"))
 
     def database(self, project: Project) -> Path | None:
         """The SQLite file, unless the store is a server."""
@@ -37,7 +49,7 @@ class Store(Section):
         return sqlite_uri(database) if database else self.tracking_uri
 
     def require_server(self) -> None:
-        if self.tracking_uri.startswith(("http://", "https://")):
+        if self.is_server:
             network.require("The MLflow server", self.tracking_uri)
 
 
@@ -46,14 +58,9 @@ def sqlite_uri(database: Path) -> str:
 
 
 def store_of(project: Project) -> Store:
-    """The settings in force. A folder without `mlflow.yaml` gets the defaults.
-
-    Every use of a store starts here, so this is where one that has been moved is set right.
-    """
+    """The settings in force. A folder without `mlflow.yaml` gets the defaults."""
     file = project.root / "mlflow.yaml"
     store = Store.parse(read_yaml(file) if file.exists() else {}, file.name)
     if uri := os.environ.get("MLFLOW_TRACKING_URI"):
         store = store.model_copy(update={"tracking_uri": uri})
-    if (database := store.database(project)) and database.is_file():
-        relocation.follow(database)
     return store
