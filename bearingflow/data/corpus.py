@@ -1,7 +1,7 @@
 """Checked recordings at one rate, whose samples need not all fit in memory."""
 
 from collections.abc import Iterable, Iterator, Mapping, MutableMapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bearingflow.bearings import FaultOrders
+from bearingflow.data.copies import Landmarks, landmarks, shared_stretches
 from bearingflow.data.recording import Recording
 from bearingflow.data.recordings import Recordings
 from bearingflow.errors import collecting, refuse
@@ -20,9 +21,11 @@ from bearingflow.signals.preprocessing import Floats, standardise
 
 @dataclass(frozen=True)
 class Entry:
-    """A prepared recording without its `size` samples, which are stored under `digest`.
+    """One channel of a prepared recording, whose `size` samples are stored under `digest`.
 
-    Copies share a `likeness`, even at another gain or cut short.
+    `channel` names it where the recording has several. `likeness` is a hash of its first samples
+    that ignores the gain, by which later runs know it. `shared` names the stretches of signal
+    that other entries of the same corpus hold too.
     """
 
     path: str
@@ -34,6 +37,13 @@ class Entry:
     rpm: float | None
     orders: FaultOrders | None
     warnings: tuple[str, ...] = ()
+    rpm_range: tuple[float, float] | None = None
+    channel: str = ""
+    shared: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return f"{self.path} ({self.channel})" if self.channel else self.path
 
 
 @dataclass(frozen=True)
@@ -73,40 +83,83 @@ def _hash(values: NDArray[Any]) -> str:
     return sha256(values.tobytes()).hexdigest()[:32]
 
 
-def enter(recording: Recording, rate: float, signals: MutableMapping[str, Floats]) -> Entry:
-    """Prepare one recording and store its samples in `signals`."""
-    ready = recording.prepared(rate)
-    digest = _hash(ready.samples)
-    opening = np.rint(standardise(ready.samples[:512]) * 256).astype(np.int16)
-    signals[digest] = ready.samples
-    return Entry(
-        path=ready.path,
-        label=ready.label,
-        columns=dict(ready.columns),
-        size=len(ready.samples),
-        digest=digest,
-        # Different recordings may well open with the same silence.
-        likeness=_hash(opening) if len(np.unique(opening)) > 32 else digest,
-        rpm=ready.rpm,
-        orders=ready.orders,
-        warnings=ready.warnings,
-    )
+def enter(recording: Recording, rate: float, signals: MutableMapping[str, Floats]) -> list[Entry]:
+    """Prepare each channel of a recording, and store its samples in `signals`.
+
+    A faulty channel is left out with a warning, as long as another one is usable.
+    """
+    several = bool(recording.other_channels)
+    usable: list[Recording] = []
+    faults: list[str] = []
+    for channel in recording.channels:
+        name = f"{recording.path} ({channel.channel})" if several else recording.path
+        with collecting(faults):
+            usable.append(replace(channel, path=name).prepared(rate))
+    if not usable:
+        refuse(faults)
+    entries = []
+    left_out = tuple(f"A channel is left out. {fault}" for fault in faults)
+    for ready in usable:
+        digest = _hash(ready.samples)
+        signals[digest] = ready.samples
+        entry = Entry(
+            path=recording.path,
+            label=recording.label,
+            columns=dict(recording.columns),
+            size=len(ready.samples),
+            digest=digest,
+            likeness=_likeness(ready.samples) or digest,
+            rpm=ready.rpm,
+            orders=ready.orders,
+            warnings=ready.warnings + (() if entries else left_out),
+            rpm_range=ready.rpm_range,
+            channel=ready.channel if several else "",
+        )
+        entries.append(entry)
+    return entries
 
 
-def prepare(
-    recordings: Iterable[Recording], rate: float, signals: MutableMapping[str, Floats] | None = None
-) -> Corpus:
-    """Prepare every recording, in memory unless `signals` is given. Reports every problem."""
-    signals = {} if signals is None else signals
+def _likeness(samples: Floats) -> str | None:
+    """Registered models store this hash, so its definition is part of their format."""
+    opening = np.rint(standardise(samples[:512]) * 256).astype(np.int16)
+    # Different recordings may well open with the same silence.
+    return _hash(opening) if len(np.unique(opening)) > 32 else None
+
+
+def mark_shared(
+    entries: Sequence[Entry],
+    signals: Mapping[str, Floats],
+    known: dict[str, Landmarks] | None = None,
+) -> list[Entry]:
+    """The entries with `shared` filled in. `known` keeps each digest's landmarks for next time."""
+    known = {} if known is None else known
+    digests = dict.fromkeys(entry.digest for entry in entries)
+    known.update({digest: landmarks(signals[digest]) for digest in digests if digest not in known})
+    shared = shared_stretches({digest: known[digest] for digest in digests}, signals)
+    return [replace(entry, shared=shared.get(entry.digest, ())) for entry in entries]
+
+
+def entries_of(
+    recordings: Iterable[Recording], rate: float, signals: MutableMapping[str, Floats]
+) -> list[Entry]:
+    """Enter every recording, and report every problem."""
     entries: list[Entry] = []
     problems: list[str] = []
     if isinstance(recordings, Recordings):
         for row in track(recordings.rows, "Reading"):
             with collecting(problems):
-                entries.append(enter(recordings.read(row), rate, signals))
+                entries += enter(recordings.read(row), rate, signals)
     else:
         for recording in recordings:
             with collecting(problems):
-                entries.append(enter(recording, rate, signals))
+                entries += enter(recording, rate, signals)
     refuse(problems)
-    return Corpus(rate, entries, signals)
+    return entries
+
+
+def prepare(
+    recordings: Iterable[Recording], rate: float, signals: MutableMapping[str, Floats] | None = None
+) -> Corpus:
+    """Prepare every recording, in memory unless `signals` is given."""
+    signals = {} if signals is None else signals
+    return Corpus(rate, mark_shared(entries_of(recordings, rate, signals), signals), signals)

@@ -157,13 +157,23 @@ def _divide(
     length: int,
     labels_hidden: bool,
 ) -> list[Stretch]:
-    """Give `share` of the signal the second role. In time, that is each recording's end."""
+    """Give `share` of the signal the second role. In time, that is each recording's end.
+
+    The channels of a recording saw the same impacts, so they are all cut at the same moment.
+    """
     unit = UNITS.get(by, UNITS["recording"])
-    uncut = [entry for entry in entries if by != "time" or entry.size < 2 * length]
+    sizes: dict[str, int] = {}
+    for entry in entries:
+        sizes[entry.path] = min(entry.size, sizes.get(entry.path, entry.size))
+    cuts = {
+        path: min(max(round(size * (1 - share)), length), size - length)
+        for path, size in sizes.items()
+        if by == "time" and size >= 2 * length
+    }
+    uncut = [entry for entry in entries if entry.path not in cuts]
     stretches = _assign(uncut, unit, _held(uncut, unit, share, labels_hidden), roles)
     for entry in entries:
-        if by == "time" and entry.size >= 2 * length:
-            cut = min(max(round(entry.size * (1 - share)), length), entry.size - length)
+        if cut := cuts.get(entry.path):
             stretches += [
                 Stretch(entry, 0, cut, roles[0]),
                 Stretch(entry, cut, entry.size, roles[1]),

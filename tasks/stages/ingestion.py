@@ -1,22 +1,27 @@
 """From `data/` to a corpus on disk, reading only the recordings that changed."""
 
 import json
-from dataclasses import asdict, replace
+from dataclasses import replace
 from hashlib import sha256
+from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from bearingflow.bearings import FaultOrders
-from bearingflow.data.corpus import Corpus, Entry, SignalFolder, enter
+from bearingflow.data.copies import LANDMARK, Landmarks
+from bearingflow.data.corpus import Corpus, Entry, SignalFolder, enter, mark_shared
 from bearingflow.data.recordings import Recordings, load
 from bearingflow.data.selection import fold
 from bearingflow.errors import BearingflowError, collecting, refuse
-from bearingflow.files import read_json, write_json
+from bearingflow.files import read_json, read_versioned, replacing, write_json
 from bearingflow.models.experiment import steps
 from bearingflow.progress import track
 from bearingflow.settings import Settings
 from bearingflow.tasks.project.folder import Project
 
-FORMAT = 1
+# Of corpus.json, and of the two caches. A cache in any other format is made anew.
+FORMAT = 2
 
 
 def listed(project: Project, settings: Settings) -> Recordings:
@@ -34,40 +39,94 @@ def ingest(project: Project) -> None:
     signals = SignalFolder(project.artifacts / "signals")
     signals.folder.mkdir(parents=True, exist_ok=True)
     index = project.local / "ingested.json"
-    before = read_json(index) if index.exists() else {}
-    recipe = [rate, settings.data.encoding, (project.root / "code.lock").read_text()]
+    before = _cached_entries(index)
+    code = (project.root / "code.lock").read_text(encoding="utf-8")
+    recipe = _digest([rate, settings.data.encoding, code, _own_bearings(project)])
 
-    entries: dict[str, Entry] = {}
+    read: dict[str, list[Entry]] = {}
     problems: list[str] = []
     for row in track(recordings.rows, "Reading"):
-        # Unlike the time of modification, that of the last change cannot be set back by a copy.
-        stat = (recordings.folder / row["path"]).stat()
-        key = sha256(json.dumps([recipe, row, stat.st_size, stat.st_ctime_ns]).encode()).hexdigest()
-        if key in before and before[key]["digest"] in signals:
-            entries[key] = replace(_entry(before[key]), label=row.get(fold(recordings.label), ""))
+        key = _digest([recipe, row, _state(recordings.folder / row["path"])])
+        if key in before and all(entry.digest in signals for entry in before[key]):
+            label = row.get(fold(recordings.label), "")
+            read[key] = [replace(entry, label=label) for entry in before[key]]
         else:
             with collecting(problems):
-                entries[key] = enter(recordings.read(row), rate, signals)
-    stored = {key: asdict(entry) for key, entry in entries.items()}
-    write_json(index, stored)
+                read[key] = enter(recordings.read(row), rate, signals)
+    files = {key: list(map(vars, channels)) for key, channels in read.items()}
+    write_json(index, {"format": FORMAT, "files": files})
+
+    landmarks = _cached_landmarks(project.local / "landmarks.npz", code)
+    entries = mark_shared([entry for each in read.values() for entry in each], signals, landmarks)
+    landmarks = {entry.digest: landmarks[entry.digest] for entry in entries}
+    _cache_landmarks(project.local / "landmarks.npz", code, landmarks)
     if problems and entries:
         with collecting(problems):  # what `segment` would find next belongs in the same list
-            steps.check(list(entries.values()), rate, settings)
+            steps.check(entries, rate, settings)
     refuse(problems)
 
-    for digest in set(signals) - {entry.digest for entry in entries.values()}:
+    for digest in set(signals) - {entry.digest for entry in entries}:
         del signals[digest]
-    corpus = {"format": FORMAT, "rate": float(rate), "entries": list(stored.values())}
+    corpus = {"format": FORMAT, "rate": float(rate), "entries": list(map(vars, entries))}
     write_json(project.artifacts / "corpus.json", corpus)
 
 
 def ingested(project: Project) -> Corpus:
     """What `ingest` wrote."""
-    stored = read_json(project.artifacts / "corpus.json")
+    stored = read_versioned(project.artifacts / "corpus.json", FORMAT)
     entries = [_entry(fields) for fields in stored["entries"]]
     return Corpus(stored["rate"], entries, SignalFolder(project.artifacts / "signals"))
 
 
+def _digest(facts: list[Any]) -> str:
+    return sha256(json.dumps(facts).encode()).hexdigest()
+
+
+def _state(file: Path) -> list[int]:
+    """What changes when a file is overwritten.
+
+    A copy can keep the time of modification, and on Windows `st_ctime` is that of creation.
+    """
+    stat = file.stat()
+    return [stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
+
+
+def _own_bearings(project: Project) -> list[str]:
+    """The project's own designations, from which entries take their fault orders."""
+    tables = (folder / "bearings.csv" for folder in (project.data, project.root))
+    return [sha256(table.read_bytes()).hexdigest() for table in tables if table.is_file()]
+
+
 def _entry(fields: dict[str, Any]) -> Entry:
-    orders = FaultOrders(*fields["orders"]) if fields["orders"] else None
-    return replace(Entry(**fields), orders=orders, warnings=tuple(fields["warnings"]))
+    """JSON has turned each tuple into a list."""
+    entry = Entry(**{k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()})
+    return replace(entry, orders=entry.orders and FaultOrders(*entry.orders))
+
+
+def _cached_entries(file: Path) -> dict[str, list[Entry]]:
+    stored = read_json(file) if file.exists() else {}
+    if stored.get("format") != FORMAT:
+        return {}
+    return {key: list(map(_entry, channels)) for key, channels in stored["files"].items()}
+
+
+def _cached_landmarks(file: Path, code: str) -> dict[str, Landmarks]:
+    if not file.exists():
+        return {}
+    with np.load(file) as stored:
+        if stored["format"] != FORMAT or stored["code"] != code:
+            return {}
+        each = np.split(stored["landmarks"], stored["ends"])[:-1]
+        return dict(zip(stored["digests"].tolist(), each, strict=True))
+
+
+def _cache_landmarks(file: Path, code: str, landmarks: dict[str, Landmarks]) -> None:
+    with replacing(file) as draft, draft.open("wb") as stream:
+        np.savez(
+            stream,
+            format=FORMAT,
+            code=code,
+            digests=list(landmarks),
+            ends=np.cumsum([len(each) for each in landmarks.values()], dtype=np.int64),
+            landmarks=np.concatenate([np.zeros(0, LANDMARK), *landmarks.values()]),
+        )
