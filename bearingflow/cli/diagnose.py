@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bearingflow.cli.options import Bearing, Channel, ModelUri, Rate, Rpm, cells
+from bearingflow.cli.options import Bearing, Channel, ModelUri, Rate, Rpm, Scale, Tacho, Unit, cells
 from bearingflow.cli.tables import echo, print_table
 
 if TYPE_CHECKING:
@@ -36,6 +36,9 @@ def diagnose(
     rpm: Rpm = None,
     bearing: Bearing = None,
     channel: Channel = None,
+    tacho: Tacho = None,
+    unit: Unit = None,
+    scale: Scale = None,
     encoding: Annotated[
         str | None, typer.Option(help="Of text files. Default: the project's, or UTF-8.")
     ] = None,
@@ -52,7 +55,7 @@ def diagnose(
     from bearingflow.tasks.diagnosing.inputs import gather
     from bearingflow.tasks.project.folder import Project
 
-    given = cells(rate, rpm, bearing, channel)
+    given = cells(rate, rpm, bearing, channel, tacho, unit, scale)
     project = Project.around()
     problems: list[str] = []
     readings = gather(paths, given, encoding or encoding_of(project), problems)

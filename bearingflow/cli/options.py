@@ -5,6 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
+from bearingflow.errors import BearingflowError, refuse
+
 
 def _positive(value: float | None) -> float | None:
     if value is not None and not 0 < value < inf:
@@ -15,9 +17,25 @@ def _positive(value: float | None) -> float | None:
 Rate = Annotated[
     float | None, typer.Option(metavar="HZ", callback=_positive, help="The sampling rate.")
 ]
-Rpm = Annotated[float | None, typer.Option(callback=_positive, help="The shaft speed.")]
-Bearing = Annotated[str | None, typer.Option(help="Such as 6205, or bpfo=..,bpfi=..,bsf=..,ftf=..")]
-Channel = Annotated[str | None, typer.Option(help="Its name, or its number from 1.")]
+Rpm = Annotated[
+    str | None,
+    typer.Option(metavar="SPEED", help="A nameplate or measured speed, or a range: 300-1800."),
+]
+Bearing = Annotated[
+    str | None,
+    typer.Option(help="Such as 6205, '6309-2Z / 6207-2Z' or bpfo=..,bpfi=..,bsf=..,ftf=.."),
+]
+Channel = Annotated[
+    str | None, typer.Option(help="Its name or its number from 1; several joined by +; or all.")
+]
+Tacho = Annotated[
+    str | None, typer.Option(metavar="CHANNEL", help="The channel of pulses or of speed.")
+]
+Unit = Annotated[str | None, typer.Option(help="g, m/s2 or mm/s, where the file states none.")]
+Scale = Annotated[
+    float | None,
+    typer.Option(callback=_positive, help="The factor from the file's numbers to the unit."),
+]
 ModelUri = Annotated[
     str | None,
     typer.Option(metavar="URI", help="An MLflow URI, a version or a saved model's folder."),
@@ -28,15 +46,27 @@ Assignments = Annotated[
 ]
 
 
-def cells(rate: Rate, rpm: Rpm, bearing: Bearing, channel: Channel) -> dict[str, str]:
-    """The given options as cells of recordings.csv."""
-    from bearingflow.bearings import fault_orders
+def cells(
+    rate: Rate,
+    rpm: Rpm,
+    bearing: Bearing,
+    channel: Channel,
+    tacho: Tacho = None,
+    unit: Unit = None,
+    scale: Scale = None,
+) -> dict[str, str]:
+    """The options as cells of recordings.csv. A wrong one is named once, not for each file."""
+    from bearingflow.data.nameplate import settle
+    from bearingflow.data.units import checked_unit
 
-    if bearing:
-        fault_orders(bearing)  # a wrong one is named once, not for each file
-    texts = {"rate": rate and f"{rate:.10g}", "rpm": rpm and f"{rpm:.10g}"}
-    given = texts | {"bearing": bearing, "channel": channel}
-    return {name: text for name, text in given.items() if text}
+    texts = {"rpm": rpm, "bearing": bearing, "channel": channel, "tacho": tacho, "unit": unit}
+    given = {name: text for name, text in texts.items() if text}
+    try:
+        checked_unit(unit)
+        refuse(settle(given))
+    except BearingflowError as error:
+        raise typer.BadParameter(str(error)) from None
+    return given | {name: f"{n:.10g}" for name, n in (("rate", rate), ("scale", scale)) if n}
 
 
 def pairs(given: list[str] | None, option: str) -> dict[str, str]:

@@ -5,10 +5,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
-from bearingflow.bearings import FaultOrders
 from bearingflow.data.locating import locate, missing
 from bearingflow.data.nameplate import Row
-from bearingflow.data.reading import read
+from bearingflow.data.reading import recording_of
 from bearingflow.data.recording import Recording
 from bearingflow.data.selection import fold, select
 from bearingflow.data.table import read_table
@@ -22,7 +21,18 @@ TABLE = "recordings.csv"
 
 @dataclass(frozen=True)
 class Recordings:
-    """`rows` hold text under lower-case column names; `label` is the column to learn."""
+    """The recordings of a table, as `load` returns them. Iterating reads one file at a time.
+
+    Args:
+        folder: What the rows' paths are relative to.
+        rows: The table's cells, as text under lower-case column names.
+        label: The column to learn.
+        encoding: Of text files.
+
+    Example:
+        >>> [recording.label for recording in load("data").where(load=3)]
+        ['healthy', 'inner', 'outer', 'ball']
+    """
 
     folder: Path
     rows: list[Row] = field(repr=False)
@@ -37,17 +47,10 @@ class Recordings:
 
     def read(self, row: Mapping[str, str]) -> Recording:
         """The recording of one row. It, and any error, goes by the row's `path`."""
-        orders = {name: float(row[name]) for name in FaultOrders._fields if row.get(name)}
         file = self.folder / row["path"]
         try:
-            recording = read(
-                file,
-                rate=float(row["rate"]) if row.get("rate") else None,
-                channel=row.get("channel"),
-                rpm=float(row["rpm"]) if row.get("rpm") else None,
-                bearing=orders or row.get("bearing"),
-                encoding=self.encoding,
-            )
+            found = channels(file, encoding=self.encoding)
+            recording = recording_of(file, found, row, encoding=self.encoding)
         except BearingflowError as error:
             raise BearingflowError(str(error).replace(str(file), row["path"], 1)) from error
         return replace(recording, path=row["path"], label=row.get(self.label, ""), columns=row)
@@ -77,8 +80,18 @@ def load(
 ) -> Recordings:
     """The recordings of a folder with `recordings.csv`, or of that file.
 
-    A folder of the public data sets' own files needs no table. Every faulty row is reported at
-    once. Without `check_files`, a missing file is left for `Recordings.read` to report.
+    Args:
+        path: The folder or the table. A folder of the public data sets' own files needs no table.
+        label: The column that holds the class.
+        encoding: Of the table and of text files.
+        check_files: Whether a missing file is reported now, and not when it is read.
+
+    Raises:
+        BearingflowError: It names every faulty row at once.
+
+    Example:
+        >>> len(load("data").where(load=[0, 1]))
+        8
     """
     table = table_in(Path(path))
     rows = _listed(table, encoding, check_files) if table else _published(Path(path))

@@ -70,17 +70,22 @@ def select(rows: Sequence[Mapping[str, str]], selection: Selection) -> list[int]
 def select_domains(
     rows: Sequence[Mapping[str, str]], source: Selection, target: Selection
 ) -> tuple[list[int], list[int]]:
-    """Positions of the source and of the target. An open source is all that the target leaves."""
+    """Positions of the source and of the target. An open source is all that the target leaves.
+
+    What an analyst has `confirmed` is in the source whatever is selected, and never in the target.
+    """
+    confirmed = {position for position, row in enumerate(rows) if row.get("confirmed")}
     problems: list[str] = []
     with collecting(problems):
         sources = select(rows, source)
     with collecting(problems):
         targets = select(rows, target) if target else []
     refuse(problems)
+    targets = [row for row in targets if row not in confirmed]
     both = set(sources) & set(targets)
     if source and both:
         raise BearingflowError(
             f"source ({describe(source)}) and target ({describe(target)}) share {len(both)} "
             "recordings. A recording can be in only one."
         )
-    return [row for row in sources if row not in both], targets
+    return sorted(confirmed.union(sources) - both), targets

@@ -1,9 +1,12 @@
 """The one check that every signal passes before a model sees it."""
 
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 import pytest
 
-from bearingflow import BearingflowError, Recording
+from bearingflow import BearingflowError, Recording, fit
 from bearingflow.datasets.simulator import simulate
 from bearingflow.signals.preprocessing import standardise
 
@@ -44,6 +47,7 @@ def test_type_gain_and_offset_do_not_change_the_shape(samples):
         (np.empty(0), "too short"),
         (np.c_[SIGNAL, SIGNAL], "one vector"),
         (SIGNAL * 1j, "real numbers"),
+        (SIGNAL * 1e307, "too large"),
     ],
 )
 def test_a_useless_signal_is_named_with_the_cause(samples, cause):
@@ -81,3 +85,34 @@ def test_a_faster_recording_is_filtered_down_and_a_slower_one_refused():
     assert spectrum[2000] < 0.01
     with pytest.raises(BearingflowError, match="8000 Hz is below the 12000 Hz"):
         prepared(SIGNAL, 8000)
+
+
+@pytest.mark.parametrize("rate", [12000, 5000])
+def test_a_tacho_stays_aligned_and_loses_no_pulse(rate):
+    tacho = np.where(np.arange(12000) % 401 == 7, -5, 0)
+    ready = Recording(SIGNAL, 12000, tacho=tacho).prepared(rate)
+    assert len(ready.tacho) == len(ready.samples)
+    pulses = np.flatnonzero(ready.tacho) / rate
+    np.testing.assert_allclose(pulses, np.flatnonzero(tacho) / 12000, atol=1 / rate)
+
+
+@pytest.mark.parametrize(
+    ("label", "text"),
+    [
+        *[(gap, "") for gap in (None, np.nan, np.float32("nan"), pd.NA, " ")],
+        *[(number, "3") for number in (3, 3.0, np.int64(3), np.float32(3), b"3")],
+        ("nan", "nan"),
+        (0, "0"),
+    ],
+)
+def test_a_label_is_text_and_a_gap_is_no_class(label, text):
+    assert Recording(SIGNAL, 12000, label=label).label == text
+
+
+def test_a_target_whose_labels_are_gaps_is_unlabelled():
+    source = [simulate(fault, seconds=2) for fault in ("healthy", "outer")]
+    target = [
+        replace(simulate(fault, load=2, seconds=2), label=gap)
+        for fault, gap in (("healthy", None), ("outer", np.nan))
+    ]
+    assert fit(source, target).classes == ["healthy", "outer"]
