@@ -2,13 +2,15 @@
 
 from dataclasses import fields
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import TypeAdapter, ValidationError
 
 from bearingflow.errors import BearingflowError, refuse, suggest
-from bearingflow.models.base import Method
 from bearingflow.settings import invalid
+
+if TYPE_CHECKING:  # it imports scikit-learn, which a verdict with no model does without
+    from bearingflow.models.base import Method
 
 _NETWORK = "neural.network.Network"
 _CORAL_SIM = "neural.coral_sim.CoralSim"
@@ -47,7 +49,7 @@ METHODS: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 
-def create(name: str, /, **settings: Any) -> Method:
+def create(name: str, /, **settings: Any) -> "Method":
     """An unfitted method, with its settings checked against their annotations."""
     if name not in METHODS:
         raise BearingflowError(f"There is no method {name!r}. {suggest(name, METHODS)}")

@@ -1,21 +1,26 @@
 """The contract that every method keeps."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass, fields
-from typing import Any, ClassVar, NamedTuple, Self, TypeVar, cast
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bearingflow.bearings import FaultOrders
 from bearingflow.diagnosis import Verdict
 from bearingflow.errors import BearingflowError
+from bearingflow.models.inputs import Input, transform
 from bearingflow.signals.evidence import Evidence
-from bearingflow.signals.preprocessing import Floats, amplitudes, standardise
+from bearingflow.signals.preprocessing import Floats
 
 Array = NDArray[Any]
-T = TypeVar("T")
+FLOATS = [np.float32, np.float64]  # features of any other type become the first
 
 
 class Examples(NamedTuple):
@@ -25,7 +30,7 @@ class Examples(NamedTuple):
     """
 
     X: Floats
-    y: NDArray[np.str_]
+    y: Array
     groups: NDArray[np.int64]
 
     def take(self, rows: Array) -> "Examples":
@@ -45,6 +50,8 @@ class Examples(NamedTuple):
         return self.take(np.unique(np.concatenate(kept)))
 
     def joined(self, other: "Examples") -> "Examples":
+        if not len(other.y):
+            return self
         apart = other.groups + self.groups.max(initial=-1) + 1
         return Examples(np.r_[self.X, other.X], np.r_[self.y, other.y], np.r_[self.groups, apart])
 
@@ -67,23 +74,66 @@ class Fitness(NamedTuple):
     tiebreak: float = 0.0
 
 
-@dataclass(kw_only=True, eq=False)
-class Method(ABC):
-    """A way to learn on a source and adapt to a target.
+def _validated(predict_proba: Callable[[Any, Floats], Array]) -> Callable[[Any, ArrayLike], Array]:
+    @wraps(predict_proba)
+    def checked(self: "Method", X: ArrayLike) -> Array:
+        check_is_fitted(self, "classes_")
+        return predict_proba(self, validate_data(self, X, dtype=FLOATS, reset=False))
 
-    The dataclass fields are the settings. What is learnt goes in attributes that end in `_`, and
-    is saved with the model. Methods speak scikit-learn's estimator protocol without inheriting
-    from it, since importing it would double the time to diagnose one file.
+    return checked
+
+
+@dataclass(kw_only=True, eq=False)
+class Method(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
+    """A scikit-learn classifier that learns on a source and may adapt to a target.
+
+    A subclass is a dataclass whose fields are its settings. It defines `_fit` and
+    `predict_proba`, which get validated arrays, and keeps what it learns in attributes that end
+    in `_`. Those are saved with the model.
+
+    Parameters
+    ----------
+    seed : Seeds all that is random.
+    healthy : The class that means no fault.
+    input : What `features` makes of a window.
+
+    Examples
+    --------
+    >>> @dataclass(kw_only=True)
+    ... class Centroid(bf.Method):
+    ...     sharpness: float = 100.0
+    ...
+    ...     def _fit(self, source):
+    ...         self.centres_ = np.stack([source.X[source.y == c].mean(0) for c in self.classes_])
+    ...
+    ...     def predict_proba(self, X):
+    ...         return softmax(-self.sharpness * cdist(X, self.centres_), axis=1)
     """
 
     seed: int = 0
     healthy: str = "healthy"
+    input: Input = "spectrum"
 
     length: ClassVar[int] = 1024
     search: ClassVar[str] = "none"
     pretrain_space: ClassVar[Space] = {}
     transfer_space: ClassVar[Space] = {}
     label_free: ClassVar[bool] = False  # whether `transfer_fitness` does without target labels
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if "predict_proba" in vars(cls):
+            cls.predict_proba = _validated(cls.predict_proba)  # type: ignore[assignment]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The settings by the names that `create` and `model.*` take."""
+        return dict(self.get_params(deep=False))
+
+    @property
+    def uses_speed(self) -> bool:
+        """Whether `features` needs the shaft speed that is found in the signal."""
+        return False
 
     def window_length(self, rate: float, *, rpm: float | None, shortest: int) -> int:
         """The default window, given the slowest shaft and the samples of the shortest recording."""
@@ -93,16 +143,17 @@ class Method(ABC):
         self, windows: Floats, *, rate: float, rpm: float | None, orders: FaultOrders | None
     ) -> Floats:
         """A row for each window of one recording, from that window and the settings alone."""
-        return amplitudes(standardise(windows))
+        return transform(windows, self.input)
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Pretrain on labelled source windows."""
-        labels = np.asarray(y, dtype=np.str_)
+        """Pretrain on labelled source windows. `groups` numbers the recording of each."""
+        rows, labels = validate_data(self, X, y, dtype=FLOATS)
+        check_classification_targets(labels)
         recordings = np.arange(len(labels)) if groups is None else np.asarray(groups)
-        self.classes_: NDArray[np.str_] = np.unique(labels)
+        self.classes_: Array = np.unique(labels)
         self.notes_: list[str] = []
         self.curves_: dict[str, list[float]] = {}
-        self._fit(Examples(np.asarray(X, dtype=np.float32), labels, recordings))
+        self._fit(Examples(rows, labels, recordings))
         return self
 
     @abstractmethod
@@ -113,7 +164,7 @@ class Method(ABC):
 
         A class that only the target has is added to `classes_`, or refused by name.
         """
-        if new := sorted(set(map(str, target.labelled.y)) - set(self.classes_)):
+        if new := sorted(set(target.labelled.y.tolist()) - set(self.classes_.tolist())):
             raise BearingflowError(f"This method cannot learn the target's new class {new[0]!r}.")
         self.notes_.append("This method does not adapt, so the source model is kept.")
         return self
@@ -122,33 +173,23 @@ class Method(ABC):
     def predict_proba(self, X: Floats) -> Array:
         """The probability of each of `classes_`, for each window by itself."""
 
-    def predict(self, X: Floats) -> NDArray[np.str_]:
-        return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
+    def predict(self, X: Floats) -> Array:
+        best = self.predict_proba(X).argmax(axis=1)
+        return np.asarray(self.classes_[best])
 
     def score(self, X: Floats, y: ArrayLike) -> float:
         """Balanced accuracy."""
-        labels = np.asarray(y, dtype=np.str_)
-        right = self.predict(X) == labels
-        return float(np.mean([right[labels == name].mean() for name in np.unique(labels)]))
+        return _balanced_accuracy(y, self.predict(X))
 
     def fitness(self, train: Examples, held: Examples) -> Fitness:
         """Balanced accuracy on held-out windows, then the probability given to the truth."""
         proba = self.predict_proba(held.X)
-        truth = held.y[:, None] == self.classes_
-        right = truth[np.arange(len(truth)), proba.argmax(axis=1)]
-        score = np.mean([right[held.y == name].mean() for name in np.unique(held.y)])
-        return Fitness(float(score), float(proba[truth].sum() / len(proba)))
+        score = _balanced_accuracy(held.y, self.classes_[proba.argmax(axis=1)])
+        return Fitness(score, float(proba[held.y[:, None] == self.classes_].sum() / len(proba)))
 
     def transfer_fitness(self, source: Examples, held: Examples) -> Fitness:
         """The same for an adapted model, on target windows whose labels it has not seen."""
         return self.fitness(source, held)
-
-    def once(self, work: Callable[[], T], *key: Hashable) -> T:
-        """The result of `work`, shared by those trials of a search that give the same `key`."""
-        shared = vars(self).get("shared", {})
-        if key not in shared:
-            shared[key] = work()
-        return cast(T, shared[key])
 
     def verdict(self, evidence: Evidence, X: Floats, proba: Array) -> Verdict:
         """Judge a recording by its envelope evidence, and its windows' features and answers."""
@@ -158,21 +199,41 @@ class Method(ABC):
         return Verdict(name, float(mean[best]), f"{votes} of {len(proba)} windows look like {name}")
 
     def state(self) -> dict[str, Any]:
-        """What was learnt, by name: arrays, or values that JSON can hold."""
-        return {name: value for name, value in vars(self).items() if name.endswith("_")}
+        """What was learnt, by name. A torch module's weights come as arrays named `module_.key`."""
+        learnt = {}
+        for name, value in vars(self).items():
+            if name.endswith("_") and hasattr(value, "state_dict"):
+                weights = value.state_dict(prefix=f"{name}.")
+                learnt |= {key: w.cpu().contiguous().numpy() for key, w in weights.items()}
+            elif name.endswith("_"):
+                learnt[name] = value
+        return learnt
 
     def restore(self, state: Mapping[str, Any]) -> None:
         """Take up what `state` gave."""
-        vars(self).update(state)
+        vars(self).update({name: value for name, value in state.items() if "." not in name})
+        if modules := {name.partition(".")[0] for name in state if "." in name}:
+            import torch
 
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+            self._build()
+            for name in modules:
+                weights = {key: torch.tensor(w) for key, w in under(f"{name}.", state).items()}
+                getattr(self, name).eval().load_state_dict(weights)
 
-    def set_params(self, **settings: Any) -> Self:
-        vars(self).update(settings)
-        return self
+    def _build(self) -> None:
+        """Make the untrained torch modules, so that `restore` can fill in their weights."""
+        raise BearingflowError(
+            f"{type(self).__name__} keeps a torch module, so it needs a method `_build` that makes "
+            "that module, untrained. Its weights are stored as arrays, without the code."
+        )
 
-    def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import ClassifierTags, Tags, TargetTags
 
-        return Tags("classifier", TargetTags(required=True), classifier_tags=ClassifierTags())
+def under(prefix: str, state: Mapping[str, Any]) -> dict[str, Any]:
+    """The entries whose names start with `prefix`, without it."""
+    return {name.removeprefix(prefix): v for name, v in state.items() if name.startswith(prefix)}
+
+
+def _balanced_accuracy(labels: ArrayLike, predicted: ArrayLike) -> float:
+    from bearingflow.metrics import balanced_accuracy  # diagnosing need not import the metrics
+
+    return balanced_accuracy(labels, predicted)

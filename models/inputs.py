@@ -6,8 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from bearingflow.models.base import Array
-from bearingflow.signals.preprocessing import Floats, amplitudes, standardise
+from bearingflow.signals.preprocessing import Array, Floats, amplitudes, standardise
 
 Input = Literal["raw", "spectrum", "log-spectrum", "matrix"]
 

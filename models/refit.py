@@ -7,9 +7,8 @@ from typing import Annotated, ClassVar, NamedTuple, Self
 import numpy as np
 from pydantic import Field
 
-from bearingflow.bearings import FaultOrders
 from bearingflow.models.base import Array, Examples, Method
-from bearingflow.models.inputs import Input, transform
+from bearingflow.models.inputs import Input
 from bearingflow.signals.preprocessing import Floats
 
 SETTLED = 0.95  # the balanced accuracy at which labels of some classes have nothing to correct
@@ -54,11 +53,6 @@ class Refit(Method):
 
     capacity: ClassVar[int] = 10**9  # the most windows of a side that a training set takes
 
-    def features(
-        self, windows: Floats, *, rate: float, rpm: float | None, orders: FaultOrders | None
-    ) -> Floats:
-        return transform(windows, self.input)
-
     def _fit(self, source: Examples) -> None:
         self._prepare(source)
         self._learn(training_set(self._bounded(source)))
@@ -90,7 +84,8 @@ class Refit(Method):
 
     def _training_set(self, source: Examples, shown: Examples) -> TrainingSet:
         """What both sides teach. A class that is new in the target joins `classes_`."""
-        self.classes_ = np.union1d(self.classes_, shown.y)
+        if len(shown.y):
+            self.classes_ = np.union1d(self.classes_, shown.y)
         return training_set(self._bounded(source), self._bounded(shown), self.target_share)
 
     def _bounded(self, side: Examples) -> Examples:

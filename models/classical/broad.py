@@ -11,6 +11,7 @@ from pydantic import Field
 from bearingflow.models.base import Array, Examples, Fitness, Range, Space
 from bearingflow.models.classical.least_squares import one_hot, orthonormal, probabilities, ridge
 from bearingflow.models.refit import Positive, Refit, TrainingSet
+from bearingflow.models.sharing import once
 from bearingflow.signals.preprocessing import Floats
 
 ENCODED = 1000  # the most windows that the autoencoder is fitted on
@@ -50,11 +51,9 @@ class Broad(Refit):
     pretrain_space: ClassVar[Space] = dict.fromkeys(("n1", "n2", "n3", "n4"), Range(1, 50))
 
     def _prepare(self, source: Examples) -> None:
-        self.mean_, deviation, X = self.once(partial(_standardised, source), "input")
+        self.mean_, deviation, X = once(partial(_standardised, source), "input")
         width = self.n1 * self.n2
-        drawn = [
-            self.once(partial(self._draw, X, k), "nodes", k) for k in range(ceil(width / DRAWN))
-        ]
+        drawn = [once(partial(self._draw, X, k), "nodes", k) for k in range(ceil(width / DRAWN))]
         Z, ZX = (
             np.split(np.concatenate(part)[:width], self.n2) for part in zip(*drawn, strict=True)
         )

@@ -12,6 +12,7 @@ from bearingflow.models.base import Array, Examples, Space
 from bearingflow.models.classical.least_squares import gaussian, one_hot, probabilities
 from bearingflow.models.inputs import scaled, scaling
 from bearingflow.models.refit import Positive, Refit, Share, TrainingSet
+from bearingflow.models.sharing import once
 from bearingflow.signals.preprocessing import Floats
 
 
@@ -65,14 +66,14 @@ class Tca(Svm):
 
     def _prepare(self, source: Examples) -> None:
         X = source.thinned(self.capacity).X
-        self.scaling_ = self.once(lambda: scaling(X), "scaling")
-        self.axes_ = self.once(lambda: self._axes(X, np.zeros((0, X.shape[1]))), "axes")
+        self.scaling_ = once(lambda: scaling(X), "scaling")
+        self.axes_ = once(lambda: self._axes(X, np.zeros((0, X.shape[1]))), "axes")
 
     def _axes(self, X: Floats, gaps: Array) -> Array:
         """The leading solutions of `covariance a = value (gaps' gaps + penalty I) a`."""
         size = X.shape[1]
         gaps = gaps / self.scaling_[1]
-        covariance = np.cov(scaled(X, self.scaling_), rowvar=False, bias=True)
+        covariance = np.atleast_2d(np.cov(scaled(X, self.scaling_), rowvar=False, bias=True))
         cost = gaps.T @ gaps + self.penalty * np.eye(size)
         _, axes = eigh(covariance, cost, subset_by_index=(max(0, size - self.components), size - 1))
         return np.asarray(axes, dtype=np.float32)

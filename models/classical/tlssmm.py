@@ -10,7 +10,9 @@ import numpy as np
 
 from bearingflow.models.base import Array, Examples, Space
 from bearingflow.models.classical.least_squares import one_hot, probabilities
+from bearingflow.models.inputs import Input
 from bearingflow.models.refit import Positive, Refit, Share, TrainingSet, Weight
+from bearingflow.models.sharing import once
 from bearingflow.signals.preprocessing import Floats
 
 DECADES = [10.0**power for power in range(-4, 4)]
@@ -46,10 +48,10 @@ def shrink(values: Array, by: float) -> Array:
 
 
 def shrink_singular_values(W: Array, by: float) -> Array:
-    """For flattened symmetric matrices in columns, whose eigenvalues are signed singular values."""
-    side = isqrt(len(W))
-    s, Q = np.linalg.eigh(W.T.reshape(-1, side, side))
-    return np.asarray((Q * shrink(s, by)[:, None]) @ Q.mT).reshape(-1, len(W)).T
+    """For flattened matrices in columns, each as near to square as its length allows."""
+    rows = next(n for n in range(isqrt(len(W)), 0, -1) if len(W) % n == 0)
+    U, s, V = np.linalg.svd(W.T.reshape(W.shape[1], rows, -1), full_matrices=False)
+    return np.asarray((U * shrink(s, by)[:, None]) @ V).reshape(-1, len(W)).T
 
 
 def machines(
@@ -103,7 +105,7 @@ def machines(
 class Smm(Refit):
     """One machine for each class, against the rest. `c` weighs the loss."""
 
-    input: Literal["matrix"] = "matrix"
+    input: Input = "matrix"
     loss: Literal["squares", "hinge"] = "hinge"
     c: Positive = 0.1
     nuclear: Weight = 0.01
@@ -122,7 +124,7 @@ class Smm(Refit):
         self, taught: TrainingSet, sigma: float, prior: Array | float
     ) -> tuple[Array, Array]:
         return machines(
-            self.once(partial(factor, taught.X, taught.weights), "factors"),
+            once(partial(factor, taught.X, taught.weights), "factors"),
             2 * one_hot(taught.y, self.classes_) - 1,
             c=self.c,
             nuclear=self.nuclear,

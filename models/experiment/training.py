@@ -9,6 +9,7 @@ import numpy as np
 from bearingflow.models import METHODS
 from bearingflow.models.base import Examples, Fitness, Method, Space
 from bearingflow.models.search import Candidate, Trial, search
+from bearingflow.models.sharing import sharing
 from bearingflow.settings import ModelSettings
 
 __all__ = ["Trial", "finetune", "pretrain", "searches"]
@@ -32,14 +33,14 @@ def pretrain(
             method.notes_.append("No window was left to validate on, so nothing was searched.")
         return method, []
     seen, held = train.thinned(SEARCHED), validate.thinned(SEARCHED)
-    shared: dict[Any, Any] = {}
 
     def attempt(candidate: Candidate) -> tuple[Method, Fitness]:
-        fitted = _variant(method, candidate, shared).fit(*seen)
+        fitted = _variant(method, candidate).fit(*seen)
         return fitted, fitted.fitness(seen, held)
 
-    best, chosen, trials = _best(attempt, space, method, settings)
-    return best if seen is train else method.set_params(**chosen).fit(*train), trials
+    with sharing({}):
+        best, chosen, trials = _best(attempt, space, method, settings)
+    return best if seen is train else _variant(method, chosen).fit(*train), trials
 
 
 def finetune(
@@ -56,14 +57,15 @@ def finetune(
     def attempt(candidate: Candidate) -> tuple[Method, Fitness]:
         found = []
         for (shown, held), its_shared in zip(folds, shared, strict=True):
-            adapted = _variant(pretrained, candidate, its_shared).adapt(seen, shown)
-            found.append(adapted.transfer_fitness(seen, held))
+            with sharing(its_shared):
+                adapted = _variant(pretrained, candidate).adapt(seen, shown)
+                found.append(adapted.transfer_fitness(seen, held))
         return adapted, Fitness(*np.mean(found, axis=0).tolist())
 
     best, chosen, trials = _best(attempt, space, pretrained, settings)
     if seen is source and folds[-1][0] is target:
         return best, trials
-    return deepcopy(pretrained).set_params(**chosen).adapt(source, target), trials
+    return _variant(pretrained, chosen).adapt(source, target), trials
 
 
 def _kind(method: Method, settings: ModelSettings) -> str:
@@ -78,8 +80,9 @@ def _open(space: Space, method: Method, settings: ModelSettings) -> Space:
     return {name: values for name, values in space.items() if name not in pinned}
 
 
-def _variant(method: Method, candidate: Candidate, shared: dict[Any, Any]) -> Method:
-    return deepcopy(method).set_params(**candidate, shared=shared)
+def _variant(method: Method, candidate: Candidate) -> Method:
+    variant: Method = deepcopy(method).set_params(**candidate)
+    return variant
 
 
 def _best(
@@ -94,7 +97,6 @@ def _best(
     def objective(candidate: Candidate) -> Fitness:
         nonlocal leader, chosen, record
         trained, fitness = attempt(candidate)
-        del vars(trained)["shared"]
         if fitness > record:
             leader, chosen, record = trained, candidate, fitness
         return fitness

@@ -49,7 +49,7 @@ class Fused(nn.ModuleList):
 
 def _image(size: int) -> Fold:
     """As near to a square as a power of two allows: 16 x 32 for 512 values, 32 x 32 for 1,024."""
-    return Fold(1 << isqrt(size - 1).bit_length())
+    return Fold(min(size, 1 << isqrt(size - 1).bit_length()))
 
 
 def _convolution(
@@ -101,7 +101,8 @@ def body(architecture: Architecture, size: int, activation: Layer) -> nn.Module:
         case "fused":
             return Fused([body("1d", size, activation), body("2d", size, activation)])
         case "lstm":
-            layers = [Fold(size // 8), LastState(size // 8, 64)]
+            step = max(size // 8, 1)
+            layers = [Fold(step), LastState(step, 64)]
         case "dense":
             layers = _dense(activation, 128, 64)
         case "belief":

@@ -1,18 +1,20 @@
 """A CNN whose hidden layer feeds extremely randomised trees, or a rival's head."""
 
 from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, PositiveInt
 
-from bearingflow.models.base import Array, Examples, Fitness, Space
+from bearingflow.models.base import Array, Examples, Fitness, Space, under
 from bearingflow.models.classical.svm import Svm
 from bearingflow.models.classical.trees import TreeCount, Trees
 from bearingflow.models.inputs import Input
 from bearingflow.models.neural.bodies import Architecture
-from bearingflow.models.neural.network import Network, part
+from bearingflow.models.neural.network import Network
 from bearingflow.models.refit import Refit, Share
+from bearingflow.models.sharing import once
 from bearingflow.signals.preprocessing import Floats
 
 
@@ -54,27 +56,29 @@ class CnnTrees(Network):
     def _fit(self, source: Examples) -> None:
         def extractor() -> tuple[dict[str, Any], Examples]:
             Network._fit(self, source)
-            return Network.state(self), self._seen(source)
+            learnt = {name: value for name, value in vars(self).items() if name.endswith("_")}
+            return learnt, self._seen(source)
 
-        state, seen = self.once(extractor, "network")
-        Network.restore(self, state)
-        self.top = self._head().fit(*seen)
+        learnt, seen = once(extractor, "network")
+        vars(self).update(deepcopy(learnt))
+        self.top_ = self._head().fit(*seen)
 
     def relearn(self, source: Examples, shown: Examples) -> None:
         """Fine-tune the network, then grow the head again."""
         super().relearn(source, shown)
-        self.top.relearn(self._seen(source), self._seen(shown))
+        self.top_.relearn(self._seen(source), self._seen(shown))
 
     def predict_proba(self, X: Floats) -> Array:
-        return self.top.predict_proba(self.hidden(X))
+        return self.top_.predict_proba(self.hidden(X))
 
     def fitness(self, train: Examples, held: Examples) -> Fitness:
-        return self.top.fitness(train, self.once(lambda: self._seen(held), "held"))
+        return self.top_.fitness(train, once(lambda: self._seen(held), "held"))
 
     def state(self) -> dict[str, Any]:
-        return super().state() | {f"top.{name}": value for name, value in self.top.state().items()}
+        learnt = super().state()
+        return learnt | {f"top.{name}": value for name, value in learnt.pop("top_").state().items()}
 
     def restore(self, state: Mapping[str, Any]) -> None:
-        super().restore(state)
-        self.top = self._head()
-        self.top.restore(part(state, "top."))
+        super().restore({name: v for name, v in state.items() if not name.startswith("top.")})
+        self.top_ = self._head()
+        self.top_.restore(under("top.", state))

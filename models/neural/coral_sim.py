@@ -15,6 +15,7 @@ from bearingflow.models.base import Array, Examples, Fitness, Space
 from bearingflow.models.neural.bodies import Activation, Architecture
 from bearingflow.models.neural.network import Network
 from bearingflow.models.refit import Positive, Weight
+from bearingflow.models.sharing import once
 
 
 def coral(source: Tensor, target: Tensor) -> Tensor:
@@ -66,7 +67,7 @@ class CoralSim(Network):
         """Target windows that do have labels join the source's in the cross-entropy."""
         if not np.isin((shown := target.labelled).y, self.classes_).all():
             # The few gentle steps below could not teach a new class.
-            state = self.once(lambda: self.fit(*source.joined(shown)).state(), "new classes")
+            state = once(lambda: self.fit(*source.joined(shown)).state(), "new classes")
             self.restore(deepcopy(state))
         taught = self._training_set(source, shown)
         codes = np.searchsorted(self.classes_, taught.y)
@@ -75,8 +76,8 @@ class CoralSim(Network):
         def losses(ours: Array, theirs: Array) -> dict[str, Tensor]:
             # One batch for both sides: normalising the target by itself would assume that it
             # holds the source's classes in the source's proportions.
-            hidden = self.layers[0](self._batch(np.r_[taught.X[ours], target.X[theirs]]))
-            logits = self.layers[1:](hidden)
+            hidden = self.layers_[0](self._batch(np.r_[taught.X[ours], target.X[theirs]]))
+            logits = self.layers_[1:](hidden)
             known, guessed = logits.chunk(2)
             truth = torch.from_numpy(codes[ours]).to(logits.device)
             classes = torch.cat([truth, guessed.argmax(dim=1)])

@@ -38,7 +38,7 @@ class Network(Refit):
     device: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:(0|[1-9]\d?))?)$")] = "auto"
 
     def _prepare(self, source: Examples) -> None:
-        X = source.thinned(SAMPLED).X
+        X = source.thinned(SAMPLED).X.astype(np.float32)
         # Raw windows are standard already, and no position in one differs from another.
         self.scaling_ = scaling(X.reshape(-1, 1) if self.input == "raw" else X)
         self.size_ = X.shape[1]
@@ -50,8 +50,8 @@ class Network(Refit):
         with seeded(self.seed), torch.no_grad():
             hidden = body(self.architecture, self.size_, ACTIVATIONS[self.activation]).eval()
             output = nn.Linear(hidden(torch.zeros(1, self.size_)).shape[1], len(self.classes_))
-        self.layers = nn.Sequential(hidden, nn.Dropout(self.dropout), output).eval()
-        for layer in self.layers.modules():
+        self.layers_ = nn.Sequential(hidden, nn.Dropout(self.dropout), output).eval()
+        for layer in self.layers_.modules():
             if isinstance(layer, nn.Conv2d):  # a third quicker on a CPU
                 layer.weight.data = layer.weight.data.to(memory_format=torch.channels_last)
 
@@ -60,7 +60,7 @@ class Network(Refit):
         """Start each dense layer as a restricted Boltzmann machine of the layer below."""
         from sklearn.neural_network import BernoulliRBM
 
-        for layer in self.layers[0].children():
+        for layer in self.layers_[0].children():
             if isinstance(layer, nn.Linear):
                 machine = BernoulliRBM(
                     layer.out_features, learning_rate=0.005, batch_size=32, random_state=self.seed
@@ -71,7 +71,7 @@ class Network(Refit):
 
     def _training_set(self, source: Examples, shown: Examples) -> TrainingSet:
         """The output layer gains a silent unit for each new class."""
-        known, output = self.classes_, self.layers[2]
+        known, output = self.classes_, self.layers_[2]
         taught = super()._training_set(source, shown)
         moved = torch.from_numpy(one_hot(self.classes_, known)).float()
         for name, weights in list(output.named_parameters()):
@@ -82,7 +82,7 @@ class Network(Refit):
         codes = np.searchsorted(self.classes_, taught.y)
 
         def losses(rows: Array) -> dict[str, Tensor]:
-            logits = self.layers(self._batch(taught.X[rows]))
+            logits = self.layers_(self._batch(taught.X[rows]))
             return {"loss": cross_entropy(logits, torch.from_numpy(codes[rows]).to(logits.device))}
 
         self._train(losses, taught.weights)
@@ -91,7 +91,7 @@ class Network(Refit):
         adapting = "loss" in self.curves_
         with seeded(self.seed + adapting):
             curves = train(
-                self.layers,
+                self.layers_,
                 losses,
                 *weights,
                 epochs=self.transfer_epochs if adapting else self.epochs,
@@ -104,11 +104,11 @@ class Network(Refit):
 
     def _batch(self, X: Floats) -> Tensor:
         """Rows to train on. A raw window is rotated in time at random: its start means nothing."""
-        x = torch.from_numpy(scaled(X, self.scaling_))
+        x = torch.from_numpy(scaled(X, self.scaling_)).float()
         if self.input == "raw":
             rotations = torch.cat([x, x], dim=1).unfold(1, self.size_, 1)
             x = rotations[torch.arange(len(x)), torch.randint(self.size_, (len(x),))]
-        return x.to(next(self.layers.parameters()).device)
+        return x.to(next(self.layers_.parameters()).device)
 
     @torch.inference_mode()
     def _through(self, layers: nn.Module, X: Floats) -> Tensor:
@@ -117,22 +117,13 @@ class Network(Refit):
             [layers(torch.from_numpy(scaled(x, self.scaling_)).float()) for x in blocks]
         )
 
+    def restore(self, state: Mapping[str, Any]) -> None:
+        # Format 1 named the weights `layers.*`.
+        super().restore({name.replace("layers.", "layers_."): v for name, v in state.items()})
+
     def hidden(self, X: Floats) -> Floats:
         """What the output layer sees."""
-        return self._through(self.layers[0], X).numpy()
+        return self._through(self.layers_[0], X).numpy()
 
     def predict_proba(self, X: Floats) -> Array:
-        return self._through(self.layers, X).double().softmax(dim=1).numpy()
-
-    def state(self) -> dict[str, Any]:
-        weights = self.layers.state_dict(prefix="layers.")
-        return super().state() | {name: w.contiguous().numpy() for name, w in weights.items()}
-
-    def restore(self, state: Mapping[str, Any]) -> None:
-        super().restore({name: value for name, value in state.items() if "." not in name})
-        self._build()
-        self.layers.load_state_dict({k: torch.tensor(v) for k, v in part(state, "layers.").items()})
-
-
-def part(state: Mapping[str, Any], prefix: str) -> dict[str, Any]:
-    return {name.removeprefix(prefix): v for name, v in state.items() if name.startswith(prefix)}
+        return self._through(self.layers_, X).softmax(dim=1).numpy()

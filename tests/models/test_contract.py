@@ -7,8 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 from sklearn.base import clone
+from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils.estimator_checks import check_estimator
 
 from bearingflow.data.corpus import prepare
 from bearingflow.datasets.simulator import FAULTS, simulate
@@ -148,6 +150,26 @@ def test_a_class_that_only_the_target_has_is_learnt_or_refused_by_name(case):
     else:
         found = np.mean(method.predict(case.test.X[case.test.y == "outer"]) == "outer") > 0.5
     assert found
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+@pytest.mark.parametrize("name", {home: name for name, (home, _) in METHODS.items()}.values())
+def test_each_class_passes_scikit_learn_s_checks(name):
+    brief = {"epochs": 3, "architecture": "dense", "trees": 10}
+    check_estimator(create(name, **{k: brief[k] for k in brief.keys() & create(name).settings}))
+
+
+@pytest.mark.parametrize("name", ["auto", "broad", "tlssmm", "cnn-trees"])
+def test_integer_labels_stay_integers(name):
+    settings = settings_of(name)
+    X, y, _ = steps.examples(steps.segment(corpus(), settings).source)
+    codes = 5 * np.unique(y, return_inverse=True)[1]
+    assert cross_val_score(steps.method_for(settings), X, codes, cv=2).min() > 0.5
+
+
+def test_a_setting_that_does_not_exist_is_refused():
+    with pytest.raises(ValueError, match="'cc'"):
+        create("svm").set_params(cc=3)
 
 
 def test_a_method_that_does_not_adapt_refuses_a_new_class():
