@@ -5,8 +5,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from bearingflow.data.corpus import Corpus, SignalFolder, prepare
-from bearingflow.data.domains import pair
+from bearingflow.data.corpus import Corpus, SignalFolder
+from bearingflow.data.domains import prepare_domains
 from bearingflow.data.recording import Recording
 from bearingflow.data.recordings import Recordings
 from bearingflow.data.splits import Split, split, whole
@@ -49,7 +49,7 @@ def fit(
     unfitted = steps.method_for(checked)
     with TemporaryDirectory() as folder:
         signals = SignalFolder(Path(folder))
-        domains = pair(*(prepare(group, common, signals).entries for group in groups))
+        domains = prepare_domains(groups[0], groups[1], common, signals)
         corpus = Corpus(common, domains.source + domains.target, signals)
         length = steps.window_length(corpus.entries, corpus.rate, checked)
         on_source = whole(domains.source, "pretrain")
