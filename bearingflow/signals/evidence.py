@@ -1,102 +1,209 @@
 """What a recording shows at the bearing's fault frequencies. Nothing here is trained."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from bearingflow.bearings import FaultOrders
 from bearingflow.data.recording import Recording
 from bearingflow.diagnosis import HEALTHY, UNKNOWN, Verdict
-from bearingflow.signals import lines
-from bearingflow.signals.envelope import envelope_spectrum
-from bearingflow.signals.levels import overall
+from bearingflow.signals import frames, thresholds, tracking
+from bearingflow.signals.demodulation import Envelopes, Spectra, demodulate, spectra
+from bearingflow.signals.faults import Finding, find_faults
+from bearingflow.signals.levels import in_g, overall
+from bearingflow.signals.lines import PARTS
 from bearingflow.signals.preprocessing import Floats
+from bearingflow.signals.speed import Limits, Speed, find_speed
 
-PARTS = ("inner", "outer", "ball", "cage")
-
-
-class Finding(NamedTuple):
-    """One part's lines in the envelope spectrum.
-
-    `hertz` is the first line and `sideband` the spacing of its sidebands in Hz, or 0. `decibels`
-    is the line's height in `Evidence.spectrum`. `depth` is the envelope's modulation at these
-    lines, and `amplitude` the same in the signal's unit. `belief` is the probability of damage.
-    """
-
-    hertz: float
-    sideband: float
-    decibels: float
-    depth: float
-    amplitude: float
-    belief: float
+NAMES = {"inner": "inner-race", "outer": "outer-race", "ball": "ball", "cage": "cage"}
+STOPPED = "it holds only a sensor's noise, so the machine seems stopped; record while it runs"
+NO_BEARING = "No bearing's geometry is known, so the part is told by the pattern of its lines."
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
     """`findings` has each part whose frequency is known; `faults` are the damaged ones.
 
-    `obstacle` says why the recording could not have shown a fault, if so. `spectrum` is the
-    envelope spectrum that was read: frequencies in Hz, and amplitudes as multiples of the noise.
+    `rpm` is the speed that was found, if any was. `obstacle` says why a recording without faults
+    is not cleared, if so; it is `suspect` where something does show. `spectrum` is the envelope
+    spectrum that was read: frequencies in Hz, and amplitudes as multiples of the noise.
     """
 
     channel: str
     running: bool
-    rpm: float | None
-    faults: tuple[str, ...]
-    findings: dict[str, Finding]
     levels: dict[str, float | None]
-    obstacle: str
     notes: tuple[str, ...]
-    spectrum: tuple[Floats, Floats] = field(repr=False)
+    rpm: float | None = None
+    faults: tuple[str, ...] = ()
+    findings: dict[str, Finding] = field(default_factory=dict)
+    obstacle: str = ""
+    suspect: bool = False
+    spectrum: tuple[Floats, Floats] = field(kw_only=True, repr=False)
 
     @property
     def reason(self) -> str:
         """The evidence in one line."""
-        shown = [
-            f"the {p} line stands {self.findings[p].decibels:.0f} dB above the noise"
-            for p in self.faults
-        ]
-        return "; ".join(shown) or self.obstacle or "no fault line stands clear of the noise"
+        lines = [self._line(part) for part in self.faults]
+        return "; ".join(lines) or self.obstacle or "no fault line stands out"
+
+    def _line(self, part: str) -> str:
+        finding = self.findings[part]
+        if part == "ball" and not finding.sideband:
+            return "the vibration swells and fades in time with the cage, as with a damaged ball"
+        return f"the {NAMES[part]} line stands {finding.decibels:.0f} dB above the noise"
 
     @property
     def verdict(self) -> Verdict:
         """What the evidence says by itself: a part, `healthy` or `unknown`."""
         if self.faults:
             return Verdict(self.faults[0], self.findings[self.faults[0]].belief, self.reason)
-        return Verdict(UNKNOWN if self.obstacle else HEALTHY, 0.74, self.reason)
+        if self.obstacle:
+            return Verdict(UNKNOWN, 1.0, self.reason)
+        faint = max((finding.belief for finding in self.findings.values()), default=0)
+        return Verdict(HEALTHY, (1 - thresholds.QUIET_FAULTS) * (1 - faint), self.reason)
+
+
+class _View(NamedTuple):
+    """One frame of one channel, at a steady speed. That speed `moved` by this share of its mean."""
+
+    envelopes: Envelopes
+    spectra: Spectra
+    speed: Speed
+    moved: float
 
 
 def examine(recording: Recording) -> Evidence:
-    """The evidence of a raw recording, from the channel that shows the most."""
-    ready = recording.prepared(recording.rate)
-    row, findings = lines.of_recording(ready)[0], {}
-    if ready.orders and ready.rpm and row.any():
-        for at, (order, carrier) in enumerate(lines._strikes(ready.orders) * ready.rpm / 60):
-            depth, belief = float(row[at]) / 16, float(expit(4 * (row[at] - lines.CLEAR)))
-            findings[PARTS[at]] = Finding(
-                order, carrier, float(row[3 + at]), depth, depth * ready.rms, belief
-            )
-    ranked = sorted(findings, key=lambda part: -findings[part].depth)
-    amplitudes = {part: findings[part].amplitude if part in findings else None for part in PARTS}
+    """The evidence of a raw recording, from the channel and the frame that show the most.
+
+    Parts that only another channel or frame shows are added to its `faults`.
+    """
+    channels = [channel.prepared(channel.rate) for channel in recording.channels]
+    bearings = [*filter(None, [recording.orders]), *recording.other_bearings]
+    tacho = None if recording.tacho is None else tracking.read_tacho(recording.tacho, recording.rate)
+    if recording.rpm or recording.rpm_range:
+        limits = Limits.of(recording.rpm or 0, recording.rpm_range)
+    elif tacho:
+        limits = Limits.of(60 * tacho.hertz(slice(None)))
+    else:
+        return _unread(channels[0], "no speed is given; give it as rpm, or name a tacho channel")
+    if channels[0].seconds * limits.high < thresholds.FEWEST_TURNS:
+        return _unread(channels[0], _too_short(limits.stated or limits.low))
+    if 4 * limits.high > recording.rate / 3:
+        return _unread(channels[0], "its rate is too low for the fault frequencies at this speed")
+
+    found = []
+    for frame in frames.choose_frames(channels[0].samples, recording.rate, limits):
+        views = [_view(channel, frame, limits, bearings, tacho) for channel in channels]
+        # All channels are of one shaft, and any of them may show its speed best.
+        speed = max((view.speed for view in views), key=lambda speed: speed.support)
+        found += [
+            _read(channel, view._replace(speed=speed), limits, bearings)
+            for channel, view in zip(channels, views, strict=True)
+        ]
+    best, *others = sorted(found, key=_clarity, reverse=True)
+    more = {part: each.findings[part] for each in others[::-1] for part in each.faults}
+    more = {part: finding for part, finding in more.items() if part not in best.faults}
+    return replace(best, faults=(*best.faults, *more), findings=best.findings | more)
+
+
+def _clarity(evidence: Evidence) -> tuple[object, ...]:
+    """A fault comes first, then a doubt, then a channel that is cleared, then the strongest lines."""
+    lines = max((f.belief * f.depth for f in evidence.findings.values()), default=0)
+    return bool(evidence.faults), evidence.suspect, not evidence.obstacle, evidence.running, lines
+
+
+def _view(
+    channel: Recording,
+    frame: slice,
+    limits: Limits,
+    bearings: Sequence[FaultOrders],
+    tacho: tracking.Tacho | None,
+) -> _View:
+    reach = frames.reach(limits.high, bearings)
+    envelopes = demodulate(channel.samples[None, frame], rate=channel.rate, reach=reach)
+    if tacho:
+        frame = slice(frame.start, frame.start + round(envelopes.seconds * channel.rate))
+        envelopes, moved = tracking.followed(envelopes, tacho.count[frame])
+    else:
+        envelopes, moved = tracking.straightened(envelopes, 0.8 * limits.high)
+    lines = spectra(envelopes)
+    speed = find_speed(lines, limits, bearings)
+    if tacho:
+        speed = Speed(tacho.shaft(frame, limits, speed.hertz), np.inf)
+    return _View(envelopes, lines, speed, moved)
+
+
+def _read(
+    channel: Recording, view: _View, limits: Limits, bearings: Sequence[FaultOrders]
+) -> Evidence:
+    shaft = view.speed.hertz
+    if shaft * view.envelopes.seconds < thresholds.FEWEST_TURNS:
+        return _unread(channel, _too_short(shaft))
+    findings, faults, doubt = find_faults(view.spectra, shaft, bearings)
+    seen = bool(faults) or view.speed.support > thresholds.SHAFT_SEEN
+    running = bool(faults) or view.speed.support > 2 * thresholds.SHAFT_SEEN
+    running = running or not frames.is_noise_alone(channel.samples, channel.rate)
+    obstacle = ""
+    if not running:
+        obstacle = STOPPED
+    elif not faults and not seen:
+        obstacle = (
+            f"no speed from {60 * limits.low:,.0f} to {60 * limits.high:,.0f} rpm fits the signal; "
+            "check that the machine runs, and give its speed, a wider range or a tacho channel"
+        )
+    elif not faults:
+        obstacle = frames.too_narrow(view.envelopes, channel.rate, shaft) or doubt
+    notes = channel.warnings
+    if seen and view.moved > 0.01:
+        notes += (f"The speed moves by {view.moved:.0%} within the signal, and was followed.",)
+    if faults and not bearings:
+        notes += (NO_BEARING,)
     return Evidence(
-        channel=ready.channel,
-        running=True,
-        rpm=ready.rpm,
-        faults=tuple(part for part in ranked if findings[part].belief > 0.8),
+        channel=channel.channel,
+        running=running,
+        levels=_levels(channel, findings),
+        notes=notes,
+        rpm=round(60 * shaft, 2) if seen and running else None,
+        faults=faults,
         findings=findings,
-        levels=overall(ready.samples, rate=ready.rate, unit=ready.unit) | amplitudes,
-        obstacle="" if findings else lines.lack(ready),
-        notes=ready.warnings,
-        spectrum=envelope_spectrum(ready.samples, rate=ready.rate),
+        obstacle=obstacle,
+        suspect=bool(doubt) and obstacle == doubt,
+        spectrum=_curve(view.spectra),
     )
 
 
-def window_odds(
-    windows: Floats, *, rate: float, rpm: float | None, orders: FaultOrders | None
-) -> Floats:
-    """The log odds of damage to each of `PARTS`, by window. All are 0 where it cannot be told."""
-    rows = lines.evidence(windows, rate=rate, rpm=rpm, orders=orders)
-    odds = np.c_[4 * (rows[:, :3] - lines.CLEAR), np.full(len(rows), -9)]
-    return np.asarray(odds * rows.any(axis=1, keepdims=True), dtype=np.float32)
+def _unread(channel: Recording, obstacle: str) -> Evidence:
+    """The levels alone, where fault frequencies cannot be looked for."""
+    running = not frames.is_noise_alone(channel.samples, channel.rate)
+    opening = channel.samples[None, : max(64, round(4 * channel.rate))]
+    curve = np.zeros(0, np.float32), np.zeros(0, np.float32)
+    if opening.shape[1] >= 256:
+        curve = _curve(spectra(demodulate(opening, rate=channel.rate, reach=max(600, 32 / channel.seconds))))
+    return Evidence(
+        channel=channel.channel,
+        running=running,
+        levels=_levels(channel, {}),
+        notes=channel.warnings,
+        obstacle=obstacle if running else STOPPED,
+        spectrum=curve,
+    )
+
+
+def _too_short(shaft: float) -> str:
+    return (
+        f"it is too short, with fewer than {thresholds.FEWEST_TURNS} turns of the shaft; "
+        f"record {thresholds.FRAME_TURNS / shaft:.2g} s or more"
+    )
+
+
+def _levels(channel: Recording, findings: dict[str, Finding]) -> dict[str, float | None]:
+    amplitudes = {part: in_g(each.amplitude, channel.unit) for part, each in findings.items()}
+    levels = overall(channel.samples, rate=channel.rate, unit=channel.unit)
+    return levels | {part: amplitudes.get(part) for part in PARTS}
+
+
+def _curve(lines: Spectra) -> tuple[Floats, Floats]:
+    heights = lines.heights[0]
+    return np.arange(len(heights), dtype=np.float32) * np.float32(lines.step), heights

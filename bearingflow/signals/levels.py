@@ -11,6 +11,11 @@ UNITS = {"g": (False, GRAVITY), "m/s2": (False, 1000.0), "mm/s": (True, 1.0)}
 VELOCITY_BAND = (10, 1000)  # Hz, as ISO 20816 measures it
 
 
+def in_g(amplitude: float, unit: str) -> float:
+    """An acceleration in g. Any other amplitude keeps its unit."""
+    return amplitude * UNITS[unit][1] / GRAVITY if unit == "m/s2" else amplitude
+
+
 def overall(samples: Floats, *, rate: float, unit: str) -> dict[str, float | None]:
     """`acceleration` in g RMS and `velocity` in mm/s RMS; None unless `unit` is one of `UNITS`."""
     if unit not in UNITS:

@@ -1,151 +1,121 @@
-"""What the envelope spectrum says at the bearing's fault frequencies. Nothing here is trained."""
+"""Reading a comb of lines in envelope spectra."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from bearingflow.bearings import FaultOrders
-from bearingflow.data.recording import Recording
-from bearingflow.signals.envelope import BLOCKS, framed, modulation, pooled
+from bearingflow.signals import thresholds
+from bearingflow.signals.demodulation import Spectra
 from bearingflow.signals.preprocessing import Array, Floats
 
-# The columns of the evidence. All are 0 where it cannot be had.
-SCORES, HEIGHTS, SWELL, TURNS, WIDTH = slice(0, 3), slice(3, 6), 6, 7, 8
-
-FEWEST_TURNS = 6  # of the shaft, to tell one fault frequency from another
-FRAME_TURNS = 32  # longer frames would resolve the lines' own wander, and gain nothing
-USUAL_TURNS = 20
-SPEEDS = np.linspace(0.94, 1.06, 97)  # true over stated
-MAINS = np.array([100, 120, 200, 240])  # Hz; a motor's field pulls twice in each cycle
-
-HARMONICS = np.array([1.0, 0.7, 0.5])  # the weight of each in a score
-SIDEBANDS = 0.35  # their weight beside the harmonic that they flank
-CLEAR = 3.2  # the score from which lines are likelier a fault than not; noise scores about 1
-DOUBTFUL = 3.0  # the most for lines that the mains would explain, or that lack the first
-FIRST = 1.5  # the level from which the first line is there
-NOISE = 0.6  # the mean of log(1 + power) for noise of power 1
+PARTS = ("inner", "outer", "ball", "cage")
+HARMONICS = 3
+# Of the harmonics, and then of the sidebands below and above the first two.
+WEIGHTS = np.array([1.0, 0.7, 0.5, 0.35, 0.25, 0.35, 0.25])
 
 
-def evidence(
-    windows: Floats, *, rate: float, rpm: float | None, orders: FaultOrders | None
-) -> Floats:
-    """A row for each window: each fault's score and height in dB, the swell, and the turns."""
-    shaft = (rpm or 0) / 60
-    turns = windows.shape[-1] / rate * shaft
-    if orders is None or turns < FEWEST_TURNS or _strikes(orders)[:, 0].max() * shaft > rate / 3:
-        return np.zeros((len(windows), WIDTH), dtype=np.float32)
-    frames = framed(windows, FRAME_TURNS / shaft * rate)
-    found = _measure(frames.reshape(-1, frames.shape[-1]), rate, shaft, orders)
-    means = found.reshape(*frames.shape[:2], -1).mean(axis=1)
-    return np.column_stack([means, np.full(len(means), turns)]).astype(np.float32)
+class Comb(NamedTuple):
+    """A comb as it fits each frame best.
+
+    `score` is how far its lines stand out of the noise, and `height` that of the first as a
+    multiple of it. `depth` is the envelope's modulation at the harmonics, `sidebands` that at their
+    sidebands, and `amplitude` the former in the signal's unit.
+    """
+
+    order: Array
+    score: Array
+    height: Array
+    depth: Array
+    sidebands: Array
+    amplitude: Array
+
+    @property
+    def odds(self) -> Array:
+        """The log odds of damage: lines must be clear of the noise, and deep as well."""
+        clear = np.minimum(self.score - thresholds.CLEAR, self.height - thresholds.FIRST)
+        deep = np.log(np.maximum(self.depth, 0.01) / thresholds.DEEP)
+        return np.asarray(np.minimum(3 * clear, 8 * deep).clip(-12, 12))
 
 
-def of_recording(recording: Recording) -> Floats:
-    """The evidence of a whole prepared recording, as one row."""
-    whole = recording.samples[None]
-    return evidence(whole, rate=recording.rate, rpm=recording.rpm, orders=recording.orders)
+def impacts(orders: FaultOrders) -> dict[str, tuple[float, float]]:
+    """Each part's fault order, and the order at which its defect passes the load zone, or 0."""
+    found = (orders.bpfi, 1.0), (orders.bpfo, 0.0), (2 * orders.bsf, orders.ftf), (orders.ftf, 0.0)
+    return dict(zip(PARTS, found, strict=True))
 
 
-def lack(recording: Recording) -> str:
-    """Why a recording gives no evidence."""
-    given = {"speed (--rpm)": recording.rpm, "bearing (--bearing)": recording.orders}
-    if missing := [name for name, value in given.items() if not value]:
-        return f"no {' and no '.join(missing)} is given"
-    if recording.seconds * (recording.rpm or 0) / 60 < FEWEST_TURNS:
-        return f"it is too short, with fewer than {FEWEST_TURNS} turns of the shaft"
-    return "its rate is too low for the fault frequencies at this speed"
-
-
-def _strikes(orders: FaultOrders) -> Array:
-    """Each fault's order, and the order at which it passes through the load zone."""
-    return np.array([[orders.bpfi, 1], [orders.bpfo, 0], [2 * orders.bsf, orders.ftf]])
-
-
-def _measure(frames: Floats, rate: float, shaft: float, orders: FaultOrders) -> Array:
-    strikes = _strikes(orders)
-    reach = min((len(HARMONICS) * strikes[:, 0].max() * SPEEDS[-1] + 1) * shaft, rate / 2.5)
-    step, heights, floor = modulation(frames, rate=rate, reach=reach)
-    spectrum = OrderSpectrum(heights / floor, step / shaft, frames.shape[-1] / rate * shaft)
-    found = [spectrum.search(order, carrier, shaft) for order, carrier in strikes]
-    scores, decibels = zip(*found, strict=True)
-    slow = slice(round(0.1 / spectrum.step), round(0.9 / spectrum.step))
-    usual = np.median(pooled(floor, BLOCKS), axis=-1)
-    swell = np.log(heights[..., slow].mean(axis=-1) / usual).max(axis=1)
-    return np.column_stack([*scores, *decibels, swell])
-
-
-class OrderSpectrum:
-    """Envelope power over its noise, by frame, band and `step` of the stated shaft's orders."""
-
-    def __init__(self, ratios: Floats, step: float, turns: float) -> None:
-        self.step, self.turns = step, turns
-        # The logarithm keeps one strong line from outvoting the rest, and is about 0 for noise.
-        self.levels = np.log1p(ratios) - np.float32(NOISE)
-        self.levels[..., -1] = 0  # where lines beyond the reach are read
-        self.speed = self._true_speed(ratios)
-
-    def read(self, orders: Array) -> Array:
-        """The level at each order, for each of `SPEEDS`."""
-        bins = np.rint(np.multiply.outer(orders, SPEEDS) / self.step).astype(int)
-        return np.asarray(self.levels.take(bins, axis=-1, mode="clip"))
-
-    def search(self, order: float, carrier: float, shaft: float) -> tuple[Array, Array]:
-        """Each frame's best score for a fault's comb of lines, and the first line's height."""
-        lines, weights = _comb(order, carrier)
-        levels = self.read(lines)
-        combs = weights @ levels
-        peaks = _peaks(combs.max(axis=1), int(1.6 / self.turns / order / (SPEEDS[1] - SPEEDS[0])))
-        # A line grows with the frame's length, while the harm that it stands for does not.
-        scores = (combs - weights.sum() * self._shafts_share(order)).max(axis=1)
-        scores -= np.log(self.turns / USUAL_TURNS)
-        first, second = (levels[:, :, n].max(axis=1) for n in (0, 1))
-        electrical = _mains(order * shaft) | (_mains(2 * order * shaft) & (second > first))
-        hollow = first < FIRST
-        scores = np.where(electrical | hollow, np.minimum(scores, DOUBTFUL), scores)
-        # Of two combs that fit alike, the one that needs less error in the stated speed wins.
-        scores = np.where(peaks, scores, 0) - 0.5 * ((SPEEDS - 1) / 0.05) ** 2
-        rows, best = np.arange(len(scores)), scores.argmax(axis=1)
-        return scores[rows, best], (first[rows, best] + NOISE) * 10 / np.log(10)
-
-    def _shafts_share(self, order: float) -> Array:
-        """The level that the shaft accounts for, where a comb falls on its harmonics.
-
-        Gears, rubs and looseness raise every harmonic, so a fault must stand above those between.
-        """
-        whole = max(2, round(order))
-        between = np.array([k for k in range(2, 2 * whole + 3) if k % whole]) * order / whole
-        implied = order * SPEEDS / whole
-        synchronous = np.abs(implied / self.speed[:, None] - 1) < 0.2 / self.turns
-        return np.asarray(synchronous[:, None] * self.read(between).mean(axis=2).clip(0))
-
-    def _true_speed(self, ratios: Floats) -> Array:
-        """True over stated speed, from the shaft's first two lines, read between the points."""
-        at = np.multiply.outer([1, 2], SPEEDS) / self.step
-        nearest = np.rint(at).astype(int)
-        summed = ratios.sum(axis=1)
-        low, middle, high = (summed[:, nearest + k] for k in (-1, 0, 1))
-        off = at - nearest
-        parabola = middle + off * (high - low) / 2 + off**2 * (high + low - 2 * middle) / 2
-        return np.asarray(SPEEDS[parabola.sum(axis=1).argmax(axis=1)])
-
-
-def _mains(hertz: float) -> Array:
-    """For each of `SPEEDS`, whether a line lies on one of the mains'."""
-    return np.asarray((np.abs(hertz * SPEEDS[:, None] / MAINS - 1) < 0.004).any(axis=1))
+def lines_of(orders: Array, carrier: float) -> Array:
+    """The orders of a comb's lines, on a new first axis: harmonics, then any sidebands."""
+    lines = np.multiply.outer(np.arange(1, HARMONICS + 1), orders)
+    return np.concatenate([lines, lines[:2] - carrier, lines[:2] + carrier]) if carrier else lines
 
 
 @lru_cache
-def _comb(order: float, carrier: float) -> tuple[Array, Array]:
-    """The orders of a fault's lines, and weights under which noise scores alike for every comb."""
-    lines, weights = order * np.arange(1, len(HARMONICS) + 1), HARMONICS
-    if carrier:
-        lines = np.r_[lines, lines[:2] - carrier, lines[:2] + carrier]
-        weights = np.r_[weights, np.tile(SIDEBANDS * weights[:2], 2)]
-    return lines, (weights / np.linalg.norm(weights)).astype(np.float32)
+def weights(lines: int) -> Floats:
+    """Weights under which noise scores alike for a comb of any number of lines."""
+    return np.asarray(WEIGHTS[:lines] / np.linalg.norm(WEIGHTS[:lines]), dtype=np.float32)
 
 
-def _peaks(curves: Array, reach: int) -> Array:
-    """Where a curve is highest within `reach` points, so that a line's skirt is no candidate."""
-    around = np.add.outer(np.arange(-reach - 1, reach + 2), np.arange(curves.shape[1]))
-    highest = curves.take(around, axis=1, mode="clip").max(axis=1)
-    return np.asarray((curves >= highest) & (curves != curves[:, :1]) & (curves != curves[:, -1:]))
+def near(order: float, spectra: Spectra, shaft: float) -> Array:
+    """The orders to which slip may move a line, closely enough spaced for its harmonics."""
+    count = int(2 * thresholds.SLIP * order * shaft / spectra.step) + 1
+    return np.asarray(order * (1 + thresholds.SLIP * np.linspace(-1, 1, 2 * count + 1)))
+
+
+def read(spectra: Spectra, hertz: Array) -> tuple[Floats, Floats]:
+    """The height over the noise and the depth above it at each frequency, by frame and band.
+
+    Beyond the spectra's reach, there is taken to be noise.
+    """
+    places = (hertz / spectra.step + 0.5).astype(np.intp)
+    depths, noise = (each.take(places, -1, mode="clip") for each in (spectra.depths, spectra.noise))
+    depths = np.where(places < spectra.depths.shape[-1], depths, 0.9 * noise)
+    return depths / noise, np.sqrt(np.maximum(depths**2 - noise**2, 0))
+
+
+def best_comb(spectra: Spectra, shaft: float, orders: Array, carrier: float) -> Comb:
+    """The comb, of those at `orders`, that stands out most in any band of each frame."""
+    heights, depths = read(spectra, lines_of(orders, carrier) * shaft)
+    scores = (weights(heights.shape[2]) @ (np.log1p(heights**2) - thresholds.NOISE)).max(axis=1)
+    first = heights[:, :, 0].max(axis=1)
+    # A comb without its first line is another's at half the frequency.
+    frames, best = np.arange(len(scores)), (scores - 3 * (first < thresholds.FIRST)).argmax(axis=1)
+    depths = depths[frames, :, :, best]
+    total = np.linalg.norm(depths[..., :HARMONICS], axis=-1)
+    deepest = total.argmax(axis=1)
+    return Comb(
+        order=orders[best],
+        score=scores[frames, best],
+        height=first[frames, best],
+        depth=total[frames, deepest],
+        sidebands=np.linalg.norm(depths[frames, deepest, HARMONICS:], axis=-1),
+        amplitude=(total[:, : spectra.means.shape[1]] * spectra.means).max(axis=1),
+    )
+
+
+def without(spectra: Spectra, hertz: Array) -> Spectra:
+    """The spectra less the lines at these frequencies, and less their skirts."""
+    every, hertz = np.arange(spectra.depths.shape[-1]) * spectra.step, np.sort(hertz)
+    nearest = hertz[np.searchsorted((hertz[1:] + hertz[:-1]) / 2, every)]
+    distance = np.abs(every - nearest) / spectra.resolution
+    skirt = (thresholds.SKIRT / np.maximum(distance, thresholds.SKIRT)).astype(np.float32)
+    excess = np.maximum(spectra.depths - spectra.noise, 0)
+    line = excess.take(np.rint(nearest / spectra.step).astype(np.intp), -1, mode="clip")
+    return spectra._replace(depths=spectra.depths - np.minimum(skirt * line, excess))
+
+
+def without_the_machine(spectra: Spectra, shaft: float) -> Spectra:
+    """Gears, vanes, rubs and looseness repeat with the shaft, and a motor's field with the mains."""
+    harmonics = np.arange(1, spectra.reach / shaft + 1) * shaft
+    return without(without(spectra, harmonics), np.array(thresholds.MAINS))
+
+
+def swell(spectra: Spectra, shaft: float) -> Array:
+    """For each frame, the log power of modulation slower than the shaft over that of faster."""
+
+    def level(low: float, high: float) -> Array:
+        first, last = (round(order * shaft / spectra.step) for order in (low, high))
+        return np.asarray(2 * np.log(spectra.depths[..., max(first, 1) : last + 1]).mean(axis=-1))
+
+    return np.asarray((level(0.1, 0.9) - level(2, 8)).max(axis=1))

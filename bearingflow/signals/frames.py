@@ -1,0 +1,77 @@
+"""The stretches of a recording that are analysed, and whether they could show a fault at all."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.polynomial import Polynomial
+
+from bearingflow.bearings import FaultOrders
+from bearingflow.signals import thresholds
+from bearingflow.signals.demodulation import USABLE, Envelopes, noise_floor, power
+from bearingflow.signals.faults import ANY_ORDER
+from bearingflow.signals.lines import HARMONICS
+from bearingflow.signals.preprocessing import Floats
+from bearingflow.signals.speed import HUM, Limits
+
+SECTION = 10  # frames' lengths of a long recording from which one frame is analysed
+MOST_FRAMES = 8
+BLOCKS = 8  # to a frame, in measuring its level
+LOUDER = 1.5  # the power by which a frame must exceed the middle one to be taken in its place
+
+
+def choose_frames(samples: Floats, rate: float, limits: Limits) -> list[slice]:
+    """From each section, the middle frame, unless the machine is clearly louder in another.
+
+    The level is a median, so that a knock does not count.
+    """
+    length = round(thresholds.FRAME_TURNS / limits.low * rate)
+    if len(samples) < 1.5 * length:
+        return [slice(0, len(samples))]
+    block = length // BLOCKS
+    blocks = samples[: len(samples) // block * block].reshape(-1, block)
+    powers = np.einsum("ij,ij->i", blocks, blocks)
+    levels = np.median(np.lib.stride_tricks.sliding_window_view(powers, BLOCKS), axis=1)
+    count = int(np.clip(len(samples) // (SECTION * length), 1, MOST_FRAMES))
+    frames = []
+    for section in np.array_split(np.arange(len(levels)), count):
+        middle, loudest = section[len(section) // 2], section[levels[section].argmax()]
+        start = int(loudest if levels[loudest] > LOUDER * levels[middle] else middle) * block
+        frames.append(slice(start, start + length))
+    return frames
+
+
+def reach(shaft: float, bearings: Sequence[FaultOrders]) -> float:
+    """The highest frequency in Hz that the envelope spectrum needs."""
+    highest = max((max(b.bpfi, 2 * b.bsf) for b in bearings), default=2 * ANY_ORDER[1] / HARMONICS)
+    return (HARMONICS * highest + 1) * shaft
+
+
+def is_noise_alone(samples: Floats, rate: float) -> bool:
+    """Whether the spectrum is as smooth as a sensor's own noise: no resonance, and no tone but hum."""
+    samples = samples[: 2**16]
+    powers = power(np.fft.rfft(samples * np.hanning(len(samples))))[1 : int(len(samples) / 2 * USABLE)]
+    if len(powers) < 256:
+        return False
+    powers = powers / powers.mean() + 1e-12
+    hertz = np.arange(1, len(powers) + 1) * rate / len(samples)
+    hum = np.abs(hertz[:, None] - (*HUM, *thresholds.MAINS)).min(axis=1) < 3 * hertz[0] + 1
+    tones = (powers / noise_floor(powers, 60))[~hum & (hertz > 10 * hertz[0])]
+    bands = np.array_split(np.arange(len(powers) // 50, len(powers)), min(24, len(powers) // 100))
+    levels = np.array([np.log(powers[band]).mean() for band in bands])
+    places = np.log([hertz[band].mean() for band in bands])
+    ripple = np.std(levels - Polynomial.fit(places, levels, min(2, len(bands) - 1))(places))
+    return bool(ripple < thresholds.FEATURELESS and tones.max(initial=0) < thresholds.TONE**2)
+
+
+def too_narrow(envelopes: Envelopes, rate: float, shaft: float) -> str:
+    """Why the band could not have shown a fault's impacts, if so."""
+    shape = envelopes.shape[0]
+    heard = np.flatnonzero(shape > thresholds.FILTERED * shape.max())[-1] / envelopes.seconds
+    # The ringing must lie well above the impacts' own rate, or the envelope cannot follow them.
+    needed = max(thresholds.RINGING_HZ, 30 * shaft)
+    if heard >= needed:
+        return ""
+    return (
+        f"its band ends at about {heard:,.0f} Hz, below the ringing that a fault's impacts cause; "
+        f"record acceleration, unfiltered, at {max(12000, 5 * needed):,.0f} Hz or more"
+    )
