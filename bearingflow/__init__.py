@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from bearingflow.bearings import fault_orders
     from bearingflow.data.reading import read
     from bearingflow.data.recording import Recording
     from bearingflow.data.recordings import Recordings, load
@@ -25,6 +26,7 @@ __all__ = [
     "Model",
     "Recording",
     "Recordings",
+    "fault_orders",
     "fit",
     "load",
     "read",
@@ -37,6 +39,7 @@ _HOMES = {
     "Model": "models.model",
     "Recording": "data.recording",
     "Recordings": "data.recordings",
+    "fault_orders": "bearings",
     "fit": "models.api",
     "load": "data.recordings",
     "read": "data.reading",

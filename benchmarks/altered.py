@@ -54,7 +54,7 @@ def stopped(recording: Recording, rng: np.random.Generator) -> Recording:
 
 
 def doubles(recordings: Sequence[Recording]) -> Iterator[Recording]:
-    """Each inner-race recording added to an outer-race one of its rig and condition, at equal RMS."""
+    """Each inner-race recording plus an outer-race one of its rig and condition, at equal RMS."""
 
     def condition(recording: Recording) -> list[object]:
         named = [recording.columns.get(name) for name in ("machine", "load", "size")]

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
@@ -14,9 +14,11 @@ from bearingflow.data.windows import featurise
 from bearingflow.diagnosis import Diagnosis
 from bearingflow.errors import BearingflowError
 from bearingflow.models import create
-from bearingflow.models.base import Method
 from bearingflow.signals.evidence import examine
 from bearingflow.signals.preprocessing import Array, Floats
+
+if TYPE_CHECKING:
+    from bearingflow.models.base import Method
 
 FORMAT = 1
 
@@ -26,7 +28,7 @@ class Model:
     """The method `name`, trained on windows of `length` samples at `rate` Hz."""
 
     name: str
-    method: Method
+    method: "Method"
     rate: float
     length: int
 
@@ -44,7 +46,8 @@ class Model:
     ) -> tuple[Floats, Array]:
         """The features and class probabilities of the windows that begin at `starts`.
 
-        `samples` are those of a recording that was prepared at the model's rate.
+        `samples` are those of a recording that was prepared at the model's rate, and `rpm` is
+        the true speed.
         """
         X = featurise(
             samples,
@@ -67,7 +70,11 @@ class Model:
                 f"the model's window is {self.length / self.rate:.3g} s."
             )
         evidence = examine(recording)
-        X, proba = self.predict_windows(ready.samples, starts, rpm=ready.rpm, orders=ready.orders)
+        if evidence.faults and evidence.channel != ready.channel:
+            shown = next(each for each in recording.channels if each.channel == evidence.channel)
+            ready = shown.prepared(self.rate)
+        rpm = evidence.rpm or ready.rpm
+        X, proba = self.predict_windows(ready.samples, starts, rpm=rpm, orders=ready.orders)
         verdict = self.method.verdict(evidence, X, proba)
         windows = {
             "start": starts / self.rate,

@@ -16,9 +16,11 @@ from bearingflow.bearings import FaultOrders
 from bearingflow.data.corpus import Corpus
 from bearingflow.data.splits import Stretch
 from bearingflow.errors import BearingflowError
+from bearingflow.files import check_format
 from bearingflow.progress import track
 from bearingflow.settings import WindowSettings
 from bearingflow.signals.preprocessing import Floats
+from bearingflow.signals.window_evidence import true_rpm
 
 FORMAT = 1
 FEWEST = 200  # windows that a role should have before they stop overlapping
@@ -75,6 +77,7 @@ class Windows:
     @classmethod
     def load(cls, file: Path) -> Self:
         with np.load(file) as stored:
+            check_format(int(stored["format"]), FORMAT, file)
             table = pd.DataFrame({name: stored[name] for name in COLUMNS})
             return cls(table, stored["X"], float(stored["rate"]), int(stored["length"]))
 
@@ -119,22 +122,31 @@ def cut(
     features: Features,
     length: int,
     settings: WindowSettings,
+    *,
+    uses_speed: bool = False,
 ) -> Windows:
-    """Windows that each lie inside one stretch, with one recording in memory at a time."""
+    """Windows that each lie inside one stretch, with one recording in memory at a time.
+
+    With `uses_speed`, the features get the speed that each stretch shows by itself, so that no
+    test sample bears on another role's windows.
+    """
     stretches = sorted(stretches, key=lambda stretch: stretch.role)
     in_role = Counter(stretch.role for stretch in stretches)
     starts = [_starts(s, length, settings, ceil(FEWEST / in_role[s.role])) for s in stretches]
     counts = np.array([len(each) for each in starts], dtype=np.int64)
     X = np.empty((0, 0), dtype=np.float32)
     work = zip(stretches, starts, np.cumsum(counts), strict=True)
-    for (entry, *_), its_starts, end in track(work, "Cutting windows", len(stretches)):
+    for (entry, start, stop, _), its_starts, end in track(work, "Cutting windows", len(stretches)):
+        samples, rpm = corpus.signals[entry.digest], entry.rpm
+        if uses_speed:
+            rpm = true_rpm(samples[start:stop], corpus.rate, entry, window=length)
         block = featurise(
-            corpus.signals[entry.digest],
+            samples,
             its_starts,
             features,
             length=length,
             rate=corpus.rate,
-            rpm=entry.rpm,
+            rpm=rpm,
             orders=entry.orders,
         )
         if not len(X):

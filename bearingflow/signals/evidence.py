@@ -81,7 +81,9 @@ def examine(recording: Recording) -> Evidence:
     """
     channels = [channel.prepared(channel.rate) for channel in recording.channels]
     bearings = [*filter(None, [recording.orders]), *recording.other_bearings]
-    tacho = None if recording.tacho is None else tracking.read_tacho(recording.tacho, recording.rate)
+    tacho = (
+        None if recording.tacho is None else tracking.read_tacho(recording.tacho, recording.rate)
+    )
     if recording.rpm or recording.rpm_range:
         limits = Limits.of(recording.rpm or 0, recording.rpm_range)
     elif tacho:
@@ -109,7 +111,7 @@ def examine(recording: Recording) -> Evidence:
 
 
 def _clarity(evidence: Evidence) -> tuple[object, ...]:
-    """A fault comes first, then a doubt, then a channel that is cleared, then the strongest lines."""
+    """A fault comes first, then a doubt, then a cleared channel, then the deepest lines."""
     lines = max((f.belief * f.depth for f in evidence.findings.values()), default=0)
     return bool(evidence.faults), evidence.suspect, not evidence.obstacle, evidence.running, lines
 
@@ -125,7 +127,7 @@ def _view(
     envelopes = demodulate(channel.samples[None, frame], rate=channel.rate, reach=reach)
     if tacho:
         frame = slice(frame.start, frame.start + round(envelopes.seconds * channel.rate))
-        envelopes, moved = tracking.followed(envelopes, tacho.count[frame])
+        envelopes, moved = tracking.followed(envelopes, tacho.total[frame])
     else:
         envelopes, moved = tracking.straightened(envelopes, 0.8 * limits.high)
     lines = spectra(envelopes)
@@ -180,7 +182,9 @@ def _unread(channel: Recording, obstacle: str) -> Evidence:
     opening = channel.samples[None, : max(64, round(4 * channel.rate))]
     curve = np.zeros(0, np.float32), np.zeros(0, np.float32)
     if opening.shape[1] >= 256:
-        curve = _curve(spectra(demodulate(opening, rate=channel.rate, reach=max(600, 32 / channel.seconds))))
+        curve = _curve(
+            spectra(demodulate(opening, rate=channel.rate, reach=max(600, 32 / channel.seconds)))
+        )
     return Evidence(
         channel=channel.channel,
         running=running,

@@ -1,4 +1,4 @@
-"""From one frame's envelope spectra to the damaged parts, with the bearing's geometry or without."""
+"""From one frame's spectra to the damaged parts, with the bearing's geometry or without."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -91,7 +91,9 @@ def _by_geometry(
             break
         waiting.remove(clearest)
         spacing = findings[clearest].sideband or shaft
-        family = np.add.outer(np.arange(1, 7) * findings[clearest].hertz, np.arange(-4, 5) * spacing)
+        family = np.add.outer(
+            np.arange(1, 7) * findings[clearest].hertz, np.arange(-4, 5) * spacing
+        )
         rest = without(rest, np.abs(family).ravel())
     findings["cage"] = reading("cage", rest)
     if len(waiting) < 3:
@@ -147,7 +149,7 @@ def _by_pattern(spectra: Spectra, rest: Spectra, shaft: float) -> dict[str, Find
 
 
 def _electrical(orders: Array) -> Array:
-    """Whether a drive's field may pull at each order: as often as the motor has poles, plus slip."""
+    """Whether a drive's field may pull at each order: once for each pole, plus slip."""
     poles = 2 * np.floor(orders / 2)
     return np.asarray((orders < poles * (1 + thresholds.MOTOR_SLIP)) & (poles <= 8))
 

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.polynomial import Polynomial
+from scipy.fft import prev_fast_len, rfft
 
 from bearingflow.bearings import FaultOrders
 from bearingflow.signals import thresholds
-from bearingflow.signals.demodulation import USABLE, Envelopes, noise_floor, power
+from bearingflow.signals.demodulation import TINY, USABLE, Envelopes, noise_floor, power
 from bearingflow.signals.faults import ANY_ORDER
 from bearingflow.signals.lines import HARMONICS
 from bearingflow.signals.preprocessing import Floats
@@ -15,6 +16,7 @@ from bearingflow.signals.speed import HUM, Limits
 
 SECTION = 10  # frames' lengths of a long recording from which one frame is analysed
 MOST_FRAMES = 8
+FEWEST_SAMPLES = 4096  # to tell a smooth spectrum from a rough one
 BLOCKS = 8  # to a frame, in measuring its level
 LOUDER = 1.5  # the power by which a frame must exceed the middle one to be taken in its place
 
@@ -47,20 +49,27 @@ def reach(shaft: float, bearings: Sequence[FaultOrders]) -> float:
 
 
 def is_noise_alone(samples: Floats, rate: float) -> bool:
-    """Whether the spectrum is as smooth as a sensor's own noise: no resonance, and no tone but hum."""
-    samples = samples[: 2**16]
-    powers = power(np.fft.rfft(samples * np.hanning(len(samples))))[1 : int(len(samples) / 2 * USABLE)]
-    if len(powers) < 256:
+    """Whether the spectrum is as smooth as a sensor's noise: no resonance, and no tone but hum."""
+    if len(samples) < FEWEST_SAMPLES:
         return False
-    powers = powers / powers.mean() + 1e-12
-    hertz = np.arange(1, len(powers) + 1) * rate / len(samples)
-    hum = np.abs(hertz[:, None] - (*HUM, *thresholds.MAINS)).min(axis=1) < 3 * hertz[0] + 1
-    tones = (powers / noise_floor(powers, 60))[~hum & (hertz > 10 * hertz[0])]
-    bands = np.array_split(np.arange(len(powers) // 50, len(powers)), min(24, len(powers) // 100))
-    levels = np.array([np.log(powers[band]).mean() for band in bands])
-    places = np.log([hertz[band].mean() for band in bands])
-    ripple = np.std(levels - Polynomial.fit(places, levels, min(2, len(bands) - 1))(places))
-    return bool(ripple < thresholds.FEATURELESS and tones.max(initial=0) < thresholds.TONE**2)
+    size = prev_fast_len(min(len(samples), 2**15), real=True)
+    middle = samples[(len(samples) - size) // 2 :][:size]
+    powers = power(rfft(middle * np.hanning(size).astype(np.float32)))[: int(size / 2 * USABLE)]
+    powers = powers / (powers.mean() or 1) + TINY
+    hertz = np.arange(len(powers)) * rate / size
+
+    edges = np.linspace(len(powers) // 50, len(powers), 25).astype(int)
+    levels = np.log(np.add.reduceat(powers, edges[:-1]) / np.diff(edges))
+    places = np.log(edges[:-1] + edges[1:])
+    ripple = np.std(levels - Polynomial.fit(places, levels, 2)(places))
+    if ripple > thresholds.FEATURELESS:
+        return False
+    # Pink noise is steep at first, so the floor is taken of what the smooth spectrum leaves.
+    slope = np.polyfit(places, levels, 1)[0]
+    flat = powers / np.maximum(hertz, hertz[1]) ** slope
+    tones = hertz[flat > thresholds.TONE**2 * noise_floor(flat, 60)]
+    off_the_mains = np.abs(tones[:, None] - (0, *HUM, *thresholds.MAINS)).min(axis=1)
+    return bool(np.all(off_the_mains < 3 * hertz[1] + 1))
 
 
 def too_narrow(envelopes: Envelopes, rate: float, shaft: float) -> str:

@@ -106,7 +106,7 @@ def without(spectra: Spectra, hertz: Array) -> Spectra:
 
 
 def without_the_machine(spectra: Spectra, shaft: float) -> Spectra:
-    """Gears, vanes, rubs and looseness repeat with the shaft, and a motor's field with the mains."""
+    """Gears, vanes and looseness repeat with the shaft, and a motor's field with the mains."""
     harmonics = np.arange(1, spectra.reach / shaft + 1) * shaft
     return without(without(spectra, harmonics), np.array(thresholds.MAINS))
 

@@ -1,7 +1,7 @@
 """Finding the shaft's speed in the signal.
 
-Each candidate is scored by the lines that it explains: the shaft's own harmonics, and the one family
-of lines that fits best, be that a bearing's or that of vanes or teeth.
+Each candidate is scored by the lines that it explains: the shaft's own harmonics, and the one
+family of lines that fits best, be that a bearing's or that of vanes or teeth.
 """
 
 from collections.abc import Sequence

@@ -10,7 +10,7 @@ FRAME_TURNS = 48  # at the lowest speed; longer frames would only resolve the li
 RINGING_HZ = 2000  # impacts ring a housing above this, and a narrower band may miss them
 FILTERED = 1e-5  # of the strongest power; a band that is this much weaker was filtered away
 FEATURELESS = 0.25  # the RMS, in log power, by which noise alone departs from a smooth spectrum
-TONE = 6  # the height over the noise that no point of a noise spectrum reaches
+TONE = 5  # the height over the noise that no point of a noise spectrum reaches
 
 # Finding the speed. Scores are sums of log(1 + height^2), less what noise gives.
 NOISE = 0.6  # the mean of that for noise

@@ -1,4 +1,4 @@
-"""Order tracking: resampling at equal angles of the shaft, so that lines stay sharp as speed moves."""
+"""Order tracking: resampling at equal angles of the shaft, which keeps lines sharp."""
 
 from typing import NamedTuple
 
@@ -17,15 +17,15 @@ HIGHEST_ORDER = 12
 
 
 class Tacho(NamedTuple):
-    """The running `count` of a tacho's pulses at each sample or, for a speed in rpm, of turns."""
+    """The running `total` of a tacho's pulses at each sample or, for a speed in rpm, of turns."""
 
-    count: Array
+    total: Array
     rate: float
     pulsed: bool
 
     def hertz(self, frame: slice) -> float:
         """The mean counts in a second."""
-        count = self.count[frame]
+        count = self.total[frame]
         return float((count[-1] - count[0]) / (len(count) - 1) * self.rate)
 
     def shaft(self, frame: slice, limits: Limits, heard: float) -> float:
@@ -46,7 +46,11 @@ def read_tacho(samples: Array, rate: float) -> Tacho | None:
     decided = np.flatnonzero(np.abs(above) > (high - low) / 6)
     edges = decided[1:][np.diff(np.sign(above[decided])) > 0]
     gaps = np.diff(edges)
-    if len(gaps) > 2 and low < high / 1.2 and np.percentile(np.abs(np.diff(np.log(gaps))), 90) < 0.4:
+    if (
+        len(gaps) > 2
+        and low < high / 1.2
+        and np.percentile(np.abs(np.diff(np.log(gaps))), 90) < 0.4
+    ):
         before, after = edges[0] / gaps[:2].mean(), (len(samples) - edges[-1]) / gaps[-2:].mean()
         counts = np.r_[-before, np.arange(len(edges)), len(edges) - 1 + after]
         count = np.interp(np.arange(len(samples)), np.r_[0, edges, len(samples)], counts)
@@ -128,7 +132,11 @@ def _guides(envelopes: Envelopes, shaft: float) -> Floats:
 def _time_warps(points: int) -> Floats:
     """Rows that add up to the sample at each equal angle: the steady course, then each term's."""
     x = np.linspace(-1, 1, points)
-    terms = [(x**2 - 1) / 2, (x**3 - x) / 2, (5 * x**4 - 6 * x**2 + 1) / 8]  # Legendre's, integrated
+    terms = [
+        (x**2 - 1) / 2,
+        (x**3 - x) / 2,
+        (5 * x**4 - 6 * x**2 + 1) / 8,
+    ]  # Legendre's, integrated
     return np.asarray(np.array([x + 1, *terms]) * (points - 1) / 2, dtype=np.float32)
 
 
@@ -140,7 +148,7 @@ def _at(signals: Floats, places: Array) -> Floats:
 
 
 def _sharpness(guides: Floats, pieces: int) -> Array:
-    """For each course on the second axis, how far its spectra are from flat. Noise scores about 0."""
+    """For each course on the second axis, how far its spectra are from flat: 0 for noise."""
     cut = guides.reshape(*guides.shape[:2], pieces, -1)
     powers = power(rfft(cut, 2 * cut.shape[-1])[..., : cut.shape[-1] * 2 // 3]).mean(axis=2) + TINY
     peakedness = np.mean(powers**2, axis=-1) / np.mean(powers, axis=-1) ** 2

@@ -1,5 +1,7 @@
 """The envelope evidence of single windows, as features for the trained methods."""
 
+from typing import Protocol
+
 import numpy as np
 
 from bearingflow.bearings import FaultOrders
@@ -11,20 +13,29 @@ from bearingflow.signals.preprocessing import Floats
 from bearingflow.signals.speed import Limits, find_speed
 
 LINES = 16  # of each part in `envelope_features`
+FAINT = 0.15  # the depth of a healthy bearing's lines, above which features grow only slowly
 
 
-def true_rpm(
-    samples: Floats,
-    *,
-    rate: float,
-    rpm: float,
-    rpm_range: tuple[float, float] | None = None,
-    orders: FaultOrders | None,
-) -> float:
-    """The speed that a stretch of steady signal shows, or else the stated one."""
-    limits, bearings = Limits.of(rpm, rpm_range), [orders] if orders else []
-    if not _readable(len(samples), rate, limits.high, orders):
+class Nameplate(Protocol):
+    """What is stated about a recording's machine."""
+
+    @property
+    def rpm(self) -> float | None: ...
+    @property
+    def rpm_range(self) -> tuple[float, float] | None: ...
+    @property
+    def orders(self) -> FaultOrders | None: ...
+
+
+def true_rpm(samples: Floats, rate: float, stated: Nameplate, *, window: int) -> float | None:
+    """The speed that a stretch of steady signal shows, or else the stated one.
+
+    It is not looked for where a `window` of so many samples could not use it.
+    """
+    rpm, orders = stated.rpm, stated.orders
+    if not rpm or not orders or not _readable(window, rate, rpm / 60, orders):
         return rpm
+    limits, bearings = Limits.of(rpm, stated.rpm_range), [orders]
     frame = frames.choose_frames(samples, rate, limits)[0]
     reach = frames.reach(limits.high, bearings)
     lines = spectra(demodulate(samples[None, frame], rate=rate, reach=reach))
@@ -43,10 +54,10 @@ def window_odds(
     rest = without_the_machine(lines, shaft)
     odds = {}
     for part, (order, carrier) in impacts(orders).items():
-        resolved = abs(order - round(order)) * shaft > RESOLVED * lines.resolution
+        resolved = abs(order - round(order)) * shaft > lines.resolution
         comb = best_comb(rest if resolved else lines, shaft, near(order, lines, shaft), carrier)
         # Lines stand out less in a shorter window, by the logarithm of its length.
-        shortfall = SHORT * np.log(thresholds.FRAME_TURNS * lines.resolution / shaft).clip(0)
+        shortfall = np.log(thresholds.FRAME_TURNS * lines.resolution / shaft).clip(0) / 2
         odds[part] = comb._replace(score=comb.score + shortfall).odds
     races = np.maximum(odds["inner"], odds["outer"])
     odds["ball"] = np.maximum(odds["ball"], swell_odds(rest, shaft, orders.ftf))
@@ -54,8 +65,6 @@ def window_odds(
         odds[part] = np.minimum(odds[part], -races)
     return np.column_stack(list(odds.values())).astype(np.float32)
 
-RESOLVED=1
-SHORT=1
 
 def envelope_features(
     windows: Floats, *, rate: float, rpm: float | None, orders: FaultOrders | None
@@ -79,14 +88,12 @@ def envelope_features(
             np.outer(candidates, np.arange(1, 5)), [0, -spacing, spacing, spacing / 2]
         )
         depths = read(lines, places.reshape(-1, LINES) * shaft)[1][rows, :, fitted].max(axis=1)
-        parts.append(np.log1p((depths / SCALE) ** 2))
+        parts.append(np.log1p((depths / FAINT) ** 2))
     return np.hstack(parts).astype(np.float32)
 
-SCALE=.15
 
-def _readable(size: int, rate: float, shaft: float, orders: FaultOrders | None) -> bool:
-    fastest = (orders.bpfi if orders else 4) * shaft
-    return size / rate * shaft >= thresholds.FEWEST_TURNS and fastest < rate / 3
+def _readable(size: int, rate: float, shaft: float, orders: FaultOrders) -> bool:
+    return size / rate * shaft >= thresholds.FEWEST_TURNS and orders.bpfi * shaft < rate / 3
 
 
 def _spectra(windows: Floats, rate: float, shaft: float, orders: FaultOrders) -> Spectra:
