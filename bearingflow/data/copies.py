@@ -23,6 +23,7 @@ BAND = (0.02, 0.21)
 FRAME = 256  # samples on either side of a landmark that make its key
 TAPS = 32
 REACH = 8192  # samples on either side of a landmark that are compared
+SHORTEST = 2048  # samples in common that count, since one impact can be much like the next
 RUN = 6  # successive landmarks whose places make a key
 MARGIN = 3  # a copy differs this many times less than another part of the same recording does
 SMALLEST_MISMATCH = 0.002  # less than this is rounding error
@@ -140,30 +141,41 @@ def _same_stretch(one: Floats, at: int, other: Floats, other_at: int) -> bool:
 
     if len(one) < len(other):
         one, at, other, other_at = other, other_at, one, at
-    reach = min(REACH, len(one) // 8)
-    before = min(at, other_at, reach)
-    after = min(len(one) - at, len(other) - other_at, reach)
-    stretch = one[at - before : at + after]
-    mismatch = _mismatch(stretch, other[other_at - before : other_at + after])
+    before, after = min(at, other_at, REACH), min(len(one) - at, len(other) - other_at, REACH)
+    if before + after < min(SHORTEST, 0.9 * len(other)):
+        return False
+    mismatch = _mismatch(one[at - before : at + after], other[other_at - before : other_at + after])
     limit = MARGIN * max(mismatch, SMALLEST_MISMATCH)
     if limit >= 1:
         return False
-    rest = max(one[: at - before][-8 * REACH :], one[at + after :][: 8 * REACH], key=len)
+    start, stop = at - min(before, len(one) // 8), at + min(after, len(one) // 8)
+    stretch, rest = (
+        one[start:stop],
+        max(one[:start][-8 * REACH :], one[stop:][: 8 * REACH], key=len),
+    )
     nearest = int(np.argmax(correlate(rest, stretch, "valid", "fft")))
     return _mismatch(stretch, rest[nearest : nearest + len(stretch)]) > limit
 
 
 def _mismatch(one: Floats, other: Floats) -> float:
-    """From 0, where the phases agree across `BAND` at some delay of up to four samples, to 1.
+    """From 0 for a copy to nearly 1 for unrelated noise.
 
-    Every frequency counts the same, so the noise between the lines has to agree too. Plain
-    correlation would call any two recordings of a tonal machine the same.
+    Plain correlation would call any two recordings of a tonal machine the same. Here the noise
+    has to agree too: between the lines, in one long frame, and between the impacts, in short ones.
     """
+    return 1 - min(_agreement(one, other, size) for size in (len(one), min(len(one), 2 * FRAME)))
+
+
+def _agreement(one: Floats, other: Floats, size: int) -> float:
+    """The mean unit phasor of the cross spectrum in `BAND`, at the best delay within 4 samples."""
     from scipy.fft import ifft, next_fast_len, rfft
 
     # This window's side lobes lie 100 dB down, so that a strong tone stays within its own bins.
-    window, size = np.kaiser(len(one), 13), next_fast_len(len(one), real=True)
-    cross = (rfft(one * window, size) * rfft(other * window, size).conj())[_bins(size)]
-    # The sum of the unit phasors at each delay, in steps of an eighth of a sample.
-    sums = np.abs(ifft(np.exp(1j * np.angle(cross)), 8 * size, norm="forward"))
-    return float(1 - sums[np.arange(-32, 33)].max() / len(cross))
+    window, padded = np.kaiser(size, 13), next_fast_len(size, real=True)
+    first, second = (
+        rfft(sliding_window_view(samples, size)[:: size // 2] * window, padded)[:, _bins(padded)]
+        for samples in (one, other)
+    )
+    phasors = np.exp(1j * np.angle(first * second.conj())).mean(axis=0)
+    by_delay = np.abs(ifft(phasors, 8 * padded, norm="forward"))  # in eighths of a sample
+    return float(by_delay[np.arange(-32, 33)].max() / len(phasors))

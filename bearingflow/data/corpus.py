@@ -97,7 +97,7 @@ def enter(recording: Recording, rate: float, signals: MutableMapping[str, Floats
             usable.append(replace(channel, path=name).prepared(rate))
     if not usable:
         refuse(faults)
-    entries = []
+    entries: list[Entry] = []
     left_out = tuple(f"A channel is left out. {fault}" for fault in faults)
     for ready in usable:
         digest = _hash(ready.samples)

@@ -99,7 +99,8 @@ def _own_bearings(project: Project) -> list[str]:
 
 def _entry(fields: dict[str, Any]) -> Entry:
     """JSON has turned each tuple into a list."""
-    entry = Entry(**{k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()})
+    tuples = {name: tuple(value) for name, value in fields.items() if isinstance(value, list)}
+    entry = Entry(**fields | tuples)
     return replace(entry, orders=entry.orders and FaultOrders(*entry.orders))
 
 

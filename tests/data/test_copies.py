@@ -39,7 +39,7 @@ def named(samples, path, rate=RATE, label="outer"):
 
 def tones(seed, noise):
     """The very same tones each time, in phase: only the noise tells two takes apart."""
-    lines = [np.sin(2 * np.pi * hz * TIME) for hz in (50, 437.5, 1210)]
+    lines = [np.sin(2 * np.pi * hz * TIME) for hz in (50, *np.geomspace(290, 2400, 12))]
     return sum(lines) + noise * np.random.default_rng(seed).standard_normal(len(TIME))
 
 
@@ -73,6 +73,17 @@ def test_a_copy_of_a_steady_machine_s_signal_is_found(signal):
     copy = named(np.round(takes[4].samples[3001:], 4), "copy")
     entries = prepare([*takes, copy], RATE).entries
     assert [entry.path for entry in entries if entry.shared] == ["take 4", "copy"]
+
+
+def test_one_impact_that_is_like_another_makes_no_copy():
+    """Its ringing drowns the noise at every frequency, but only for a moment."""
+    ringing = np.random.default_rng(0).standard_normal(700) * np.exp(-np.arange(700) / 150)
+    takes = [1e-4 * np.random.default_rng(seed).standard_normal(8192) for seed in (1, 2)]
+    for take, at in zip(takes, (3000, 4500), strict=True):
+        take[at : at + 700] += ringing * np.hanning(700)
+    first, second = (copies.landmarks(take.astype(np.float32))["key"] for take in takes)
+    assert set(first) & set(second)
+    assert not any(entry.shared for entry in prepare([named(x, "x") for x in takes], RATE).entries)
 
 
 def test_other_seeds_and_disjoint_pieces_are_not_copies():
