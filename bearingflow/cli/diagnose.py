@@ -16,7 +16,9 @@ from bearingflow.cli.tables import echo, print_table
 
 if TYPE_CHECKING:
     from bearingflow.diagnosis import Diagnosis
+    from bearingflow.tasks.diagnosing.choosing import Chosen
 
+HEADINGS = ("Recording", "Verdict", "Confidence", "Faults", "RPM", "Channel", "Reason")
 NAMED = 5  # the recordings that a note names
 
 
@@ -48,10 +50,11 @@ def diagnose(
         typer.Option(metavar="FILE", callback=_page, help="Write the evidence as an HTML page."),
     ] = None,
 ) -> None:
-    """Give a verdict on each recording, by the champion model. Options overrule recordings.csv."""
+    """Give a verdict on each recording, by the champion model. Options overrule the tables."""
     # For one file, a fifth of the time would go to looking for garbage among what is imported.
     gc.disable()
-    from bearingflow.tasks.diagnosing.batch import choose_model, diagnose_all, encoding_of, reported
+    from bearingflow.tasks.diagnosing.batch import diagnose_all, encoding_of, reported
+    from bearingflow.tasks.diagnosing.choosing import choose_model
     from bearingflow.tasks.diagnosing.inputs import gather
     from bearingflow.tasks.project.folder import Project
 
@@ -62,7 +65,7 @@ def diagnose(
     chosen = choose_model(model, project)
     gc.freeze()
     gc.enable()
-    echo(f"Model: {chosen.title}", err=True)
+    announce_model(chosen)
     results = diagnose_all(readings, chosen.model, problems)
     if report:
         diagnoses = reported(results, report, chosen, problems)
@@ -74,6 +77,12 @@ def diagnose(
     if report:
         echo(f"Report: {report}", err=as_json)
     raise typer.Exit(1 if problems else 0)
+
+
+def announce_model(chosen: "Chosen") -> None:
+    echo(f"Model: {chosen.title}", err=True)
+    if chosen.warning:
+        echo(f"Warning: {chosen.warning}", err=True)
 
 
 def _print_json(diagnoses: Iterable["Diagnosis"]) -> None:
@@ -89,15 +98,21 @@ def _print_verdicts(diagnoses: Iterable["Diagnosis"]) -> None:
     rows, noted = [], defaultdict(list)
     with _bars():
         for found in diagnoses:
-            rows.append([found.path, found.verdict, f"{found.confidence:.0%}", found.reason])
+            rows.append(_cells(found))
             for note in found.notes:
                 noted[note].append(found.path)
     if rows:
-        print_table(["Recording", "Verdict", "Confidence", "Reason"], rows)
+        print_table(HEADINGS, rows)
     for note, paths in noted.items():
         more = f" and {len(paths) - NAMED} more" if paths[NAMED:] else ""
         which = "" if len(paths) == len(rows) else f" on {', '.join(paths[:NAMED])}{more}"
         echo(f"Note{which}: {note}")
+
+
+def _cells(found: "Diagnosis") -> list[str]:
+    shown = [", ".join(found.faults), f"{found.rpm:.0f}" if found.rpm else "", found.channel]
+    sureness = f"{found.confidence:.0%}"
+    return [found.path, found.verdict, sureness, *(cell or "-" for cell in shown), found.reason]
 
 
 def _bars(wanted: bool = True) -> AbstractContextManager[None]:

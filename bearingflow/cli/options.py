@@ -38,7 +38,7 @@ Scale = Annotated[
 ]
 ModelUri = Annotated[
     str | None,
-    typer.Option(metavar="URI", help="An MLflow URI, a version or a saved model's folder."),
+    typer.Option(metavar="URI", help="An MLflow URI, a version, a model's folder, or none."),
 ]
 Assignments = Annotated[
     list[str] | None,

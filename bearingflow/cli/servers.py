@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
+from bearingflow.cli.diagnose import announce_model
 from bearingflow.cli.options import ModelUri
 from bearingflow.cli.tables import echo
-from bearingflow.errors import BearingflowError
 
 Port = Annotated[int, typer.Option(min=0, max=65535, help="On loopback; 0 takes any free one.")]
 
@@ -32,12 +32,10 @@ def ui(
 
 def serve(port: Port = 5001, model: ModelUri = None) -> None:
     """Answer HTTP requests with the champion model's diagnosis, until Ctrl-C."""
-    from bearingflow.tasks.diagnosing.batch import choose_model
+    from bearingflow.tasks.diagnosing.choosing import choose_model
     from bearingflow.tasks.project.folder import Project
-    from bearingflow.tasks.servers import mlflow_servers
+    from bearingflow.tasks.servers import model_server
 
-    chosen = choose_model(model, Project.around() if model else Project.find())
-    if not chosen.model:
-        raise BearingflowError("There is no champion to serve yet. `bearingflow run` trains one.")
-    echo(f"Model: {chosen.title}", err=True)
-    mlflow_servers.serve(chosen.model, port, lambda address: echo(f"Send recordings to {address}"))
+    project = Project.around()
+    announce_model(choose_model(model, project))
+    model_server.serve(model, project, port, lambda address: echo(f"Send recordings to {address}"))

@@ -10,13 +10,14 @@ from bearingflow.data.nameplate import Row
 from bearingflow.data.reading import recording_of
 from bearingflow.data.recording import Recording
 from bearingflow.data.selection import fold, select
-from bearingflow.data.table import read_table
+from bearingflow.data.table import find_table, read_table
 from bearingflow.datasets.catalogue import catalogue, table_of
 from bearingflow.errors import BearingflowError, collecting, refuse, suggest
 from bearingflow.readers import channels, files_in
 from bearingflow.text import ENCODING
 
-TABLE = "recordings.csv"
+NAME = "recordings"
+TABLE = f"{NAME}.csv"
 
 
 @dataclass(frozen=True)
@@ -103,14 +104,12 @@ def load(
 
 
 def table_in(path: Path) -> Path | None:
-    """The table that `path` is or holds, under a name in any letter case."""
+    """The table that `path` is or holds."""
     if path.is_file():
         return path
     if not path.is_dir():
         raise BearingflowError(f"{path}: no such file or folder.")
-    if (path / TABLE).is_file():
-        return path / TABLE
-    return next((file for file in sorted(path.iterdir()) if file.name.lower() == TABLE), None)
+    return find_table(path, NAME)
 
 
 def recognise(file: Path) -> Row | None:

@@ -9,13 +9,12 @@ from pathlib import Path
 
 from bearingflow.bearings import FaultOrders
 from bearingflow.data.recording import Recording
-from bearingflow.data.recordings import TABLE, Recordings, load, recognise, table_in
+from bearingflow.data.recordings import NAME, Recordings, load, recognise, table_in
+from bearingflow.data.table import is_table
 from bearingflow.errors import collecting
 from bearingflow.readers import READERS, files_in
 
 Row = Mapping[str, str]
-
-PAPERWORK = ("readme", "license", "licence")
 
 
 def gather(
@@ -52,10 +51,10 @@ class _Tables:
 
     def under(self, path: Path) -> Iterator[tuple[Path, Row]]:
         """In a folder, what its tables list comes first and in their order, then the rest."""
-        if path.name.lower() == TABLE and path.is_file():
+        if is_table(path, NAME):
             yield from self._listed(path.parent)
         elif path.is_dir():
-            files = [file for file in files_in(path) if file.stem.lower() not in PAPERWORK]
+            files = files_in(path)
             below = {path / folder for file in files for folder in file.relative_to(path).parents}
             for folder in sorted({path, *below}):
                 yield from self._listed(folder)

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import socket
 from dataclasses import replace
@@ -11,9 +12,12 @@ import bearingflow as bf
 from bearingflow.bearings import fault_orders
 from bearingflow.cli.tables import print_table
 from bearingflow.datasets.simulator import FAULTS, simulate, write
-from bearingflow.tasks.diagnosing.batch import UNTRAINED, choose_model, diagnose_all
+from bearingflow.tasks.diagnosing.batch import diagnose_all
+from bearingflow.tasks.diagnosing.choosing import UNTRAINED, choose_model
 from bearingflow.tasks.diagnosing.inputs import gather
 from bearingflow.tasks.project.folder import Project
+
+HERTZ = "--bearing=bpfo=107,bpfi=162,bsf=71,ftf=12"
 
 
 @pytest.fixture
@@ -47,7 +51,7 @@ def test_the_champion_goes_through_a_folder_past_its_bad_files(trained, folder, 
         assert name in (folder / "report.html").read_text()
 
 
-def test_without_a_project_the_kinematics_decide_and_it_says_so(tmp_path, diagnose):
+def test_without_a_project_the_evidence_decides_and_it_says_so(tmp_path, diagnose):
     recording = simulate("outer")
     np.save(tmp_path / "pump.npy", recording.samples)
     options = ["--rate", recording.rate, "--rpm", recording.rpm, "--bearing", "6205"]
@@ -93,12 +97,45 @@ def test_a_store_that_is_down_is_an_error(tmp_path):
             choose_model(None, Project(tmp_path))
 
 
+def test_a_read_only_project_diagnoses(project, folder, shell):
+    # Root would write regardless of a file's mode, unless it gives up that privilege.
+    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
+    if is_root and not shutil.which("setpriv"):
+        pytest.skip("Nothing is read-only to root.")
+    plainly = ["setpriv", "--bounding-set=-dac_override"] if is_root else []
+    shutil.rmtree(project / ".bearingflow")
+    paths = [project, *project.rglob("*")]
+    try:
+        for path in paths:
+            path.chmod(path.stat().st_mode & ~0o222)
+        for model in ([], ["--model=1"], ["--model=models:/bearingflow@champion"]):
+            done = shell(project, *plainly, "bearingflow", "diagnose", folder, *model)
+            assert "auto, models:/bearingflow" in done.stderr
+        assert not (project / ".bearingflow").exists()
+    finally:
+        for path in paths:
+            path.chmod(path.stat().st_mode | 0o200)
+
+
+def test_the_table_shows_the_faults_the_speed_and_the_channel(tmp_path, diagnose):
+    recording = simulate("outer", rpm=1500, tacho=True)
+    np.savez(tmp_path / "pump.npz", x=recording.samples, key=recording.tacho, fs=12000)
+    options = ["--rpm=900-1500", "--tacho=key", "--bearing=NU 216 / 6205", "--unit=g", "--scale=2"]
+    lines = diagnose(tmp_path, "pump.npz", *options).stdout.splitlines()
+    row = dict(zip(lines[0].split(), lines[2].split(), strict=False))
+    assert (row["Verdict"], row["Faults"], row["Channel"]) == ("outer", "outer", "x")
+    assert float(row["RPM"]) == pytest.approx(1500, rel=0.01)
+    assert "NU 216" in lines[3]
+    assert "hertz" in diagnose(tmp_path, "pump.npz", HERTZ, status=2).stderr
+
+
 def test_every_way_to_name_a_model(trained):
     recording, project = simulate("ball", load=3, seed=7), Project(trained)
     saved = str(trained / "artifacts/finetuned/model")
     names = (None, "1", "models:/bearingflow/1", "models:/bearingflow@champion", saved)
     answers = [choose_model(name, project).model.diagnose(recording).as_dict() for name in names]
     assert answers == [answers[0]] * len(names)
+    assert choose_model("none", project) is UNTRAINED
     for wrong in ("99", "models:/other/1", str(trained / "data")):
         with pytest.raises(bf.BearingflowError):
             choose_model(wrong, project)

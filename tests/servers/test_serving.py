@@ -13,9 +13,12 @@ import psutil
 import pytest
 
 import bearingflow as bf
-from bearingflow.datasets.simulator import simulate
+from bearingflow.datasets.simulator import FAULTS, simulate
+from bearingflow.tasks.project.folder import Project
 from bearingflow.tasks.pyfunc import package
-from bearingflow.tasks.servers.mlflow_servers import MAX_REQUEST_BYTES
+from bearingflow.tasks.servers import model_server
+from bearingflow.tasks.servers.model_server import MAX_REQUEST_BYTES
+from bearingflow.tasks.tracking.runs import connect
 from tests.support.operating import alive, family, until
 
 JSON = {"Content-Type": "application/json"}
@@ -24,9 +27,11 @@ ROW = {"samples": RECORDING.samples.tolist(), "rate": 12000, "rpm": 1584, "beari
 
 
 @contextmanager
-def started(root, name):
+def started(root, *command):
     """The process of `ui` or `serve`, and the address that it prints."""
-    with psutil.Popen(["bearingflow", name, "--port", "0"], cwd=root, stdout=subprocess.PIPE) as it:
+    with psutil.Popen(
+        ["bearingflow", *command, "--port=0"], cwd=root, stdout=subprocess.PIPE
+    ) as it:
         try:
             yield it, urlsplit(it.stdout.readline().decode().split()[-1])
         finally:
@@ -35,7 +40,15 @@ def started(root, name):
 
 
 @pytest.fixture(scope="module")
-def post(trained):
+def desk(tmp_path_factory):
+    """A folder that holds a saved model, and is no project."""
+    folder = tmp_path_factory.mktemp("desk")
+    bf.fit([simulate(fault, load=3) for fault in FAULTS]).save(folder / "model")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def post(desk):
     def send(body, headers=JSON):
         with closing(HTTPConnection(address.netloc, timeout=60)) as connection:
             text = body if isinstance(body, str) else json.dumps(body)
@@ -43,18 +56,19 @@ def post(trained):
             answer = connection.getresponse()
             return answer.status, json.load(answer)
 
-    with started(trained, "serve") as (_, address):
+    with started(desk, "serve", "--model=model") as (_, address):
         assert address.hostname == "127.0.0.1"
         yield send
 
 
 @pytest.fixture(scope="module")
-def expected(trained, shell, tmp_path_factory):
+def expected(desk, shell, tmp_path_factory):
     """What `diagnose` says of `ROW`."""
     file = tmp_path_factory.mktemp("served") / "pump.npy"
     np.save(file, ROW["samples"])
     options = [f"--{name}={ROW[name]}" for name in ("rate", "rpm", "bearing")]
-    (item,) = json.loads(shell(trained, "bearingflow", "diagnose", file, *options, "--json").stdout)
+    options += ["--model=model", "--json"]
+    (item,) = json.loads(shell(desk, "bearingflow", "diagnose", file, *options).stdout)
     assert item["verdict"] == "inner"
     return item | {"path": "recording 1"}
 
@@ -90,7 +104,13 @@ def test_recordings_in_one_request_may_differ_in_their_fields(post, expected):
         ({"rate": 1e15}, "less than"),
         ({"rpm": 0}, "rpm"),
         ({"rmp": 1500}, "Did you mean 'rpm'"),
-        ({"bearing": "62O5x"}, "62O5x"),
+        ({"rpm": "fast-1800"}, "'fast-1800'"),
+        ({"rpm": ROW["samples"]}, "rpm"),
+        ({"bearing": {"bpfo": 5.4, "bpfi": 3.6, "bsf": 2.4, "ftf": 0.4}}, "swapped"),
+        ({"unit": "volts"}, "unit must be one of"),
+        ({"tacho": "key"}, "no channel 'key'"),
+        ({"x" * 10**5: 1}, "xxx"),
+        ({"samples": (RECORDING.samples.astype(float) * 1e307).tolist()}, "too large"),
         ({"samples": None}, "samples"),
         ({"samples": []}, "flat list of numbers"),
         ({"samples": [0.1, "a"]}, "flat list of numbers"),
@@ -112,6 +132,10 @@ def test_bad_input_gets_its_cause_and_not_its_samples_back(post, change, cause):
     ("body", "headers", "status", "cause"),
     [
         ("{", JSON, 400, "JSON"),
+        pytest.param("[" * 10**5 + "]" * 10**5, JSON, 400, "JSON", id="nested"),
+        pytest.param('{"inputs": [' + "0.12345, " * 10**6, JSON, 400, "JSON", id="cut off"),
+        (ROW, JSON, 400, "dataframe_records"),
+        ({"dataframe_split": [1]}, JSON, 400, "columns"),
         ({"dataframe_records": []}, JSON, 400, "one or more recordings"),
         ({"inputs": [0.1, 0.2]}, JSON, 400, "one or more recordings"),
         ("{}", {}, 415, "Content-Type"),
@@ -121,11 +145,38 @@ def test_bad_input_gets_its_cause_and_not_its_samples_back(post, change, cause):
 def test_a_malformed_request_gets_its_cause(post, body, headers, status, cause):
     found, answer = post(body, headers)
     assert found == status
+    assert len(answer["message"]) < 400
     assert cause in answer["message"]
 
 
-def test_the_pyfunc_takes_frames_dicts_and_lists(trained, expected, tmp_path):
-    package(trained / "artifacts/finetuned/model", tmp_path, run_id="", model_id="")
+def test_the_fields_mean_what_the_keywords_of_read_do(post, desk, tmp_path):
+    run = simulate("outer", load=3, seconds=2, tacho=True)
+    signals = {"key": run.tacho, "dead": 0 * run.samples, "x": run.samples}
+    signals = {name: samples.astype(float) for name, samples in signals.items()}
+    np.savez(tmp_path / "pump.npz", **signals)
+    inputs = {"rate": 12000, "rpm": "900-1584", "tacho": "key", "channel": "all"}
+    inputs |= {"bearing": "6205 / NU 216", "unit": "m/s2", "scale": 9.81}
+    found = bf.Model.load(desk / "model").diagnose(bf.read(tmp_path / "pump.npz", **inputs))
+    assert (found.verdict, found.channel) == ("outer", "x")
+    assert found.levels["acceleration"] == pytest.approx(run.rms, rel=0.01)
+    row = {"samples": {name: samples.tolist() for name, samples in signals.items()}, **inputs}
+    assert post({"inputs": row | {"path": found.path}}) == (200, {"predictions": [found.as_dict()]})
+
+
+def test_the_server_follows_the_champion(project, monkeypatch):
+    def windows():
+        _, text = model_server.answer(json.dumps({"inputs": ROW}).encode(), None, Project(project))
+        return json.loads(text)["predictions"][0]["windows"]
+
+    monkeypatch.setattr(model_server, "RECHECK", 0)
+    assert len(windows()) > 1
+    with connect(Project(project)) as tracker:
+        tracker.client.delete_registered_model_alias("bearingflow", "champion")
+    assert len(windows()) == 1
+
+
+def test_the_pyfunc_takes_frames_dicts_and_lists(desk, expected, tmp_path):
+    package(desk / "model", tmp_path, run_id="", model_id="")
     model, row = mlflow.pyfunc.load_model(tmp_path), ROW | {"samples": np.array(ROW["samples"])}
     for given in (pd.DataFrame([row]), row, [row], {name: [value] for name, value in row.items()}):
         assert model.predict(given) == [expected]
@@ -140,7 +191,10 @@ def test_a_port_in_use_is_named(trained, shell):
     assert f"Port {port}: address already in use" in done.stderr
 
 
-@pytest.mark.parametrize(("name", "number"), [("ui", signal.SIGKILL), ("serve", signal.SIGINT)])
+@pytest.mark.parametrize(
+    ("name", "number"),
+    [("ui", signal.SIGKILL), ("serve", signal.SIGINT), ("serve", signal.SIGKILL)],
+)
 def test_stopping_leaves_nothing_behind(trained, name, number):
     with started(trained, name) as (process, address):
         members = family(process)
