@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bearingflow.reports.drawing.svg import ACCENT, GRID, Canvas, plain, tag
+from bearingflow.reports.drawing.lettering import ems
+from bearingflow.reports.drawing.svg import ACCENT, FONT, GRID, NARROW, Canvas, plain, tag
 
 Array = NDArray[Any]
 
@@ -45,9 +46,10 @@ class Plot(Canvas):
     ) -> None:
         super().__init__(title, *size)
         self.x, self.y = x, y
-        self.left, self.right, self.top, self.bottom = left, size[0] - 26, top, size[1] - 40
+        margin = 26 if size[0] > NARROW else 18
+        self.left, self.right, self.top, self.bottom = left, size[0] - margin, top, size[1] - 40
         self.heading(0, title)
-        across = {round(float(self.across(value))): text for value, text in x.ticks.items()}
+        across = _thinned({round(float(self.across(at))): text for at, text in x.ticks.items()})
         down = {round(float(self.down(value))): text for value, text in y.ticks.items()}
         grid = [f"M{at} {top}V{self.bottom}" for at in across]
         grid += [f"M{left} {at}H{self.right}" for at in down]
@@ -90,6 +92,16 @@ class Plot(Canvas):
     def dots(self, x: ArrayLike, y: ArrayLike, colour: str = ACCENT, radius: float = 4) -> None:
         centres = zip(self.across(x).tolist(), self.down(y).tolist(), strict=True)
         self.add("g", "".join(tag("circle", cx=a, cy=b, r=radius) for a, b in centres), fill=colour)
+
+
+def _thinned(ticks: dict[int, str]) -> dict[int, str]:
+    """Every tick, or every second, third and so on, until their texts no longer meet."""
+    places = sorted(ticks)
+    needed = 4 + FONT * max(map(ems, ticks.values()), default=0)
+    stride = 1
+    while stride < len(places) and min(np.diff(places[::stride])) < needed:
+        stride += 1
+    return {at: ticks[at] for at in places[::stride]}
 
 
 def dot(colour: str) -> str:

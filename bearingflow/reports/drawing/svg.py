@@ -1,14 +1,17 @@
 """Drawing in SVG, where the browser sets the text, in any script and with no font of ours."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from html import escape
+from typing import NamedTuple
 
 from bearingflow.reports.drawing.lettering import ems, wrap
 from bearingflow.text import printable
 
 INK, MUTED, GRID, ACCENT = "#1c2430", "#5b6675", "#e4e8ee", "#1f5fa8"
 FONT, LINE = 12, 15  # pixels
+# The widths that a section has on a desk and on a phone. Three narrow plots fill a wide row.
+WIDE, NARROW = 1040, 332
 
 _PALETTE = (
     *(ACCENT, "#e07b00", "#1a9268", "#c8373c", "#8257c4", "#86583a"),
@@ -87,3 +90,15 @@ class Canvas:
             font_size=FONT,
             fill=MUTED,
         )
+
+
+class Responsive(NamedTuple):
+    """One picture drawn at two widths, of which a page shows the one that suits its window."""
+
+    wide: Canvas
+    narrow: Canvas
+
+
+def responsive(draw: Callable[[int], Canvas], wide: int = WIDE) -> Responsive:
+    """Call `draw` with each width. Shrinking the wide picture would shrink its text too."""
+    return Responsive(draw(wide), draw(NARROW))
