@@ -82,7 +82,7 @@ def _sheet_as_text(file: Path, key: str) -> str:
 
 def _as_typed(cell: object) -> str:
     if not isinstance(cell, float):
-        return " ".join(str(cell).splitlines())
+        return " ".join(str(getattr(cell, "value", cell)).splitlines())
     # A stored 1.234 is no count with its thousands marked, and a fourth decimal says so.
     return re.sub(r"^\d\d?\.\d{3}$", r"\g<0>0", f"{cell:.15g}")
 

@@ -24,7 +24,7 @@ def is_workbook(file: Path) -> bool:
 
 
 def read_sheets(file: Path) -> dict[str, list[list[Any]]]:
-    """The rows of each sheet, from A1. An empty cell is ""."""
+    """The rows of each sheet, from A1. An empty cell is "", and an error has a `value`."""
     from python_calamine import CalamineError, CalamineWorkbook, PasswordError
 
     try:
@@ -33,7 +33,7 @@ def read_sheets(file: Path) -> dict[str, list[list[Any]]]:
         with file.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
             return {
                 name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
-                    skip_empty_area=False
+                    skip_empty_area=False, preserve_errors=True
                 )
                 for name in book.sheet_names
             }

@@ -7,31 +7,51 @@ from glob import escape
 from pathlib import Path
 
 from bearingflow.data.locating import walk
+from bearingflow.data.workbooks import WORKBOOKS, is_workbook
 from bearingflow.errors import BearingflowError, suggest
-from bearingflow.readers import binary, matlab
+from bearingflow.readers import binary
 from bearingflow.readers.channel import Channel, check_size
-from bearingflow.readers.tabular import delimited, workbook
+from bearingflow.readers.hdf5 import read_hdf5
+from bearingflow.readers.matlab import read_matlab
+from bearingflow.readers.mdf import read_mdf
+from bearingflow.readers.tabular.delimited import read_delimited
+from bearingflow.readers.tabular.workbook import read_workbook
+from bearingflow.readers.tdms import read_tdms
+from bearingflow.readers.uff import read_uff
 from bearingflow.text import ENCODING
 
 # A reader takes a file and the encoding of text. Its errors need not name the file.
-READERS: dict[str, Callable[[Path, str], list[Channel]]] = {
-    ".mat": matlab.read_matlab,
-    ".wav": binary.read_sound,
-    ".flac": binary.read_sound,
+Reader = Callable[[Path, str], list[Channel]]
+READERS: dict[str, Reader] = {
+    ".mat": read_matlab,
+    **dict.fromkeys([".wav", ".flac"], binary.read_sound),
     ".npy": binary.read_npy,
     ".npz": binary.read_npz,
-    ".csv": delimited.read_delimited,
-    ".tsv": delimited.read_delimited,
-    ".txt": delimited.read_delimited,
-    ".lvm": delimited.read_delimited,
-    ".xlsx": workbook.read_workbook,
-    ".xlsm": workbook.read_workbook,
-    ".xls": workbook.read_workbook,
-    ".ods": workbook.read_workbook,
+    **dict.fromkeys([".csv", ".tsv", ".txt", ".dat", ".asc", ".lvm"], read_delimited),
+    **dict.fromkeys(WORKBOOKS, read_workbook),
     ".parquet": binary.read_parquet,
-    ".tdms": binary.read_tdms,
-    ".uff": binary.read_uff,
-    ".unv": binary.read_uff,
+    ".tdms": read_tdms,
+    **dict.fromkeys([".uff", ".unv", ".ufb"], read_uff),
+    **dict.fromkeys([".h5", ".hdf5", ".hdf", ".he5"], read_hdf5),
+    **dict.fromkeys([".mf4", ".mdf"], read_mdf),
+}
+# Many programs name their own format `.dat`, and a name may have no suffix at all.
+_SIGNATURES: dict[bytes, Reader] = {
+    b"MDF     ": read_mdf,
+    b"UnFinMF ": read_mdf,
+    b"MATLAB ": read_matlab,
+    b"\x89HDF": read_hdf5,
+    b"TDSm": read_tdms,
+    b"RIFF": binary.read_sound,
+}
+# Formats that only their makers' programs read, and the export to make there.
+_EXPORTS = {
+    **dict.fromkeys([".d7d", ".d7z", ".dxd", ".dxz"], ("DewesoftX", "MATLAB, UNV or text")),
+    ".ide": ("enDAQ Lab", "MATLAB or CSV"),
+    ".dmd": ("Dewetron's OXYGEN", "MATLAB, MDF or CSV"),
+    ".ldsf": ("Simcenter Testlab", "MATLAB, UFF or WAV"),
+    ".wdq": ("WinDaq", "CSV"),
+    ".psdata": ("PicoScope", "MATLAB or CSV"),
 }
 # What lies among recordings and is none.
 _PAPERWORK = re.compile(
@@ -54,7 +74,7 @@ def channels(path: str | Path, *, encoding: str = ENCODING) -> list[Channel]:
         if isinstance(error, PermissionError):
             raise BearingflowError(f"{path}: permission to read it is denied.") from error
         raise BearingflowError(
-            f"{path}: cannot be read as {file.suffix}; it may be damaged or cut off ({cause})."
+            f"{path}: cannot be read as {_suffix(file)}; it may be damaged or cut off ({cause})."
         ) from error
     if not found:
         raise BearingflowError(f"{path}: holds no signal: no column or vector of real numbers.")
@@ -75,6 +95,15 @@ def files_in(folder: Path) -> list[Path]:
 def others_in(folder: Path) -> list[Path]:
     """The files in and below `folder` that are of no known format, and links that lead nowhere."""
     return [file for file in _visible(folder) if not (_suffix(file) in READERS and file.is_file())]
+
+
+def why_not(file: Path) -> str:
+    """Why one of `others_in` is not read, and what to do about it."""
+    if not file.is_file():
+        return "is a link that leads nowhere, or no ordinary file."
+    if export := _EXPORTS.get(_suffix(file)):
+        return "is in a format that only {} reads. Export it there as {}.".format(*export)
+    return f"is of no known format. These are read: {', '.join(READERS)}."
 
 
 def _visible(folder: Path) -> list[Path]:
@@ -99,8 +128,28 @@ def _parse(file: Path, encoding: str) -> list[Channel]:
             f"no such file. {suggest(file.name, beside) if beside else ''}".strip()
         )
     if _suffix(file) not in READERS:
-        raise BearingflowError(f"is of no known format. These are read: {', '.join(READERS)}.")
+        raise BearingflowError(why_not(file))
     if not (size := file.stat().st_size):
         raise BearingflowError("is empty.")
     check_size(size=size)
-    return READERS[_suffix(file)](file, encoding)
+    return _reader_of(file)(file, encoding)
+
+
+def _reader_of(file: Path) -> Reader:
+    """The suffix decides, except among text and workbooks, whose names are often wrong."""
+    if (reader := READERS[_suffix(file)]) not in (read_delimited, read_workbook):
+        return reader
+    if is_workbook(file):
+        return read_workbook
+    with file.open("rb") as stream:
+        start = stream.read(1024)
+    for signature, reader in _SIGNATURES.items():
+        if start.startswith(signature) and b"\0" in start:
+            return reader
+    if re.match(rb"(?i)\W*<(\?xml|!doctype|html|table)", start):
+        raise BearingflowError(
+            "is a web page or XML. Open it in Excel and save it as .xlsx or CSV."
+        )
+    if _suffix(file) == ".dat" and b"\0\0\0" in start:
+        raise BearingflowError("is binary, in a layout that it does not state. Export it as CSV.")
+    return read_delimited

@@ -1,6 +1,7 @@
 """What every reader returns, and the limits that all of them keep."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 
 from numpy.typing import NDArray
@@ -12,10 +13,10 @@ MAX_BYTES = 4 * 10**9
 MAX_CHANNELS = 1024
 MAX_SAMPLES = 500_000_000
 
-# Beside a longer one, an array or a sheet this short is a list of settings.
+# Beside the longest block of numbers, one under this many samples, or under this share of its
+# length, is a list of settings, events or statistics.
 SHORT = 32
-
-SPECTRUM = "holds a spectrum, not a waveform. Export the time signal."
+SHORT_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -35,12 +36,16 @@ class Timing:
         return self.rate is None or abs(rate / self.rate - 1) <= self.slack
 
 
+# The timing of values that run along frequency. No reader returns a channel that has it.
+SPECTRUM = Timing(doubt="holds a spectrum, not a waveform. Export the time signal.", uneven=True)
+
+
 @dataclass(frozen=True, eq=False)
 class Channel:
     """One signal of a file. The `usual` one is read when the user names none.
 
     `speeds` are the file's columns of shaft speed, with a value for each of these samples. Their
-    unit is "rpm", or empty where the file states none.
+    unit is "rpm", or empty where the file states none. `time` is the start of the recording.
     """
 
     name: str
@@ -50,6 +55,8 @@ class Channel:
     rpm: float | None = None
     usual: bool = False
     speeds: tuple["Channel", ...] = field(default=(), repr=False)
+    time: datetime | None = None
+    sheet: str = ""
 
 
 def cut_off(found: int, stated: int, what: str) -> BearingflowError:

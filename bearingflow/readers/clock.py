@@ -1,70 +1,105 @@
-"""The sampling rate that a time column shows, however coarsely it was rounded."""
+"""The sampling rate that a time column shows, however it was rounded or counted."""
 
+from math import log2, log10, sqrt
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bearingflow.data.selection import fold
 from bearingflow.readers.channel import Timing
-from bearingflow.readers.facts import LOWEST_RATE, SECONDS
+from bearingflow.readers.units import SECONDS, believed, from_step, spelling
 from bearingflow.signals.preprocessing import RATE_TOLERANCE
 
 _SOURCE = "its time column"
 _FITTED = 100_000
+# The most that rounding may blur the rate, and the most that the rate may drift, as shares.
 _COARSEST = 0.05
+_MOST_DRIFT = 0.02
+# Seconds since 1970 or 1904, from about 2001 on.
+_EPOCH = (1e9, 4.5e9)
 
 
 def timing_of(times: NDArray[Any], unit: str) -> Timing:
     """The rate of evenly spaced `times`, or else where they stop being so."""
     if times.dtype.kind in "mM":
         times, unit = (times - times[0]) / np.timedelta64(1, "s"), "s"
-    elif times.dtype.kind != "f":
+    unit = unit or _epoch_unit(float(times[0]))
+    if times.dtype.kind != "f":
         # Nanoseconds since 1970 have more digits than a float holds.
         times = (times.astype(np.int64) - int(times[0])).astype(np.float64)
     if len(times) < 2 or times[0] == times[-1]:
         return Timing(doubt=f"{_SOURCE} does not advance, so it gives no rate.")
     steps = np.diff(times)
-    if not steps.min() >= 0:
-        at = int(np.argmin(steps >= 0))
-        what = "runs backwards" if steps[at] < 0 else "lacks a value"
-        return _uneven(f"{what} after sample {at + 1}")
+    shortest, longest = float(steps.min()), float(steps.max())
+    if fault := _fault(times, steps, shortest, longest):
+        return _uneven(fault)
 
-    # A rounded clock ticks by one or two units of its last digit, and by two again and again.
-    longest = float(steps.max())
-    tick = max(_usual(steps[:_FITTED]), _usual(steps[-_FITTED:], last=64))
-    if longest > 1.5 * tick and (longest > 2.5 * tick or np.sum(steps > 1.5 * tick) < 3):
-        at = int(steps.argmax())
-        return _uneven(f"has a gap after sample {at + 1}, from {times[at]:g} to {times[at + 1]:g}")
-
-    index = np.arange(0, len(times), len(times) // _FITTED + 1)
-    elapsed = times[index].astype(np.float64) - float(times[0])
-    index, elapsed = index - index.mean(), elapsed - elapsed.mean()
-    step = float(np.sum(index * elapsed) / np.sum(index * index))
-    scatter = float(np.abs(elapsed - step * index).max())
-    if scatter > 2 * longest:
+    step, scatter = _fitted(times)
+    drift = _drift(times, step) if scatter > 2 * longest else 0.0
+    if drift > _MOST_DRIFT:
         return _uneven("is not evenly spaced")
-
-    rate = 1 / (step * SECONDS.get(fold(unit), 1))
-    if unit and fold(unit) not in SECONDS:
-        return Timing(doubt=f"{_SOURCE} is in {unit!r}, and not in s, ms, us, ns or min.")
-    if not unit and rate < LOWEST_RATE:
-        return Timing(
-            doubt=f"{_SOURCE} steps by {step:g} and names no unit. Call it 'time (ms)' or the like."
-        )
+    if unit and spelling(unit) not in SECONDS:
+        return from_step(step, unit, _SOURCE)
     error = 2 * scatter / (step * len(times)) + 1e-9
     if error > _COARSEST:
         return Timing(doubt=f"{_SOURCE} is rounded too coarsely to give the rate.")
-    # Rounding errors cancel in the fit, all but a part that falls with the square of their share.
-    for digits, within in ((-2, 4 * error**2 + error / 50), (0, error)):
-        if abs(round(rate, digits) - rate) <= within * rate:
-            return Timing(round(rate, digits), _SOURCE, RATE_TOLERANCE + error)
-    return Timing(rate, _SOURCE, RATE_TOLERANCE + error)
+    rate = _rounded(1 / (step * SECONDS.get(spelling(unit), 1)), error, len(times))
+    return believed(rate, _SOURCE, RATE_TOLERANCE + max(error, drift), unit=bool(unit))
+
+
+def _epoch_unit(time: float) -> str:
+    """The unit in which `time` is a date of this century, if there is one."""
+    fitting = (u for u in ("s", "ms", "us", "ns") if _EPOCH[0] < time * SECONDS[u] < _EPOCH[1])
+    return next(fitting, "")
+
+
+def _fault(times: NDArray[Any], steps: NDArray[Any], shortest: float, longest: float) -> str:
+    """Where the clock runs backwards or skips, if it does."""
+    if not shortest >= 0:
+        at = int(np.argmin(steps >= 0))
+        return f"{'runs backwards' if steps[at] < 0 else 'lacks a value'} after sample {at + 1}"
+    # A clock with a fixed number of digits ticks most coarsely at its end.
+    tick = max(_usual(steps[:_FITTED]), _usual(steps[-_FITTED:], last=64))
+    if longest <= 1.5 * tick:
+        return ""
+    # Rounding makes double ticks again and again, where a tick is one unit of the last digit.
+    # Jitter makes them too, and makes up for them with short ones.
+    last_digit = any(abs(power - round(power)) < 1e-3 for power in (log10(tick), log2(tick)))
+    explained = last_digit or shortest < 0.75 * tick
+    if explained and longest <= 2.5 * tick and np.sum(steps > 1.5 * tick) >= 3:
+        return ""
+    at = int(steps.argmax())
+    return f"has a gap after sample {at + 1}, from {times[at]:g} to {times[at + 1]:g}"
 
 
 def _usual(steps: NDArray[Any], last: int = _FITTED) -> float:
     ticks = steps[steps > 0][-last:]
     return float(np.median(ticks)) if len(ticks) else 0.0
+
+
+def _fitted(times: NDArray[Any]) -> tuple[float, float]:
+    """The slope of the least-squares line through `times`, and their greatest distance from it."""
+    index = np.arange(0, len(times), len(times) // _FITTED + 1)
+    elapsed = times[index].astype(np.float64) - float(times[0])
+    index, elapsed = index - index.mean(), elapsed - elapsed.mean()
+    step = float(np.sum(index * elapsed) / np.sum(index * index))
+    return step, float(np.abs(elapsed - step * index).max())
+
+
+def _drift(times: NDArray[Any], step: float) -> float:
+    """How far the step of any eighth of the recording lies from the whole's, as a share."""
+    edges = np.unique(np.linspace(0, len(times) - 1, 9).astype(int))
+    return float(np.abs(np.diff(times[edges]) / np.diff(edges) / step - 1).max())
+
+
+def _rounded(rate: float, error: float, count: int) -> float:
+    """The rate in hundreds, or else in whole Hz, where the clock's `error` leaves room for it."""
+    # The fit averages the rounding of `count` times away, but for a part of order error squared.
+    left_by_fit = 4 * error**2 + error * max(2 / sqrt(count), 0.02)
+    for digits, within in ((-2, left_by_fit), (0, error)):
+        if abs(round(rate, digits) - rate) <= within * rate:
+            return round(rate, digits)
+    return rate
 
 
 def _uneven(how: str) -> Timing:

@@ -1,144 +1,149 @@
-"""The rate, speed and unit that a header or a variable states, under their many names."""
+"""The rate, speed, unit and time that a header or a variable states, under their many names."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from decimal import Decimal
-from math import inf, isclose
+from functools import lru_cache
+from math import inf
 from typing import Any
 
 from numpy.typing import NDArray
 
 from bearingflow.data.numerals import lone_number
-from bearingflow.data.selection import fold
 from bearingflow.errors import BearingflowError
+from bearingflow.readers import units
 from bearingflow.readers.channel import SPECTRUM, Channel, Timing
+from bearingflow.readers.units import spelling, split_unit
 from bearingflow.signals.preprocessing import RATE_TOLERANCE
 
 Fact = tuple[str, str | float]
 
-# Below this, a number with no unit or a vague name is more likely not a sampling rate in Hz.
-LOWEST_RATE = 100
-SECONDS = {
-    **dict.fromkeys(["s", "sec", "secs", "second", "seconds"], 1.0),
-    **dict.fromkeys(["ms", "msec", "millis", "milliseconds"], 1e-3),
-    **dict.fromkeys(["us", "\N{GREEK SMALL LETTER MU}s", "usec", "micros", "microseconds"], 1e-6),
-    **dict.fromkeys(["ns", "nanoseconds"], 1e-9),
-    "min": 60.0,
-}
-HERTZ = {"hz": 1.0, "s/s": 1.0, "sps": 1.0, "samples/s": 1.0, "khz": 1e3, "ks/s": 1e3, "mhz": 1e6}
-_PER_MINUTE = {"rpm", "1/min", "r/min", "u/min"}
-UNITS = SECONDS.keys() | HERTZ.keys() | _PER_MINUTE
-
-_WIDE_BRACKETS = str.maketrans("\uff08\uff09", "()")
+_SAMPLING = r"sampl(e|ing)(rate|freq(uency)?)"
+# A vague name may mean something else, and counts only where it gives a believable rate.
 _KINDS = {
-    "rate": r"fs|sr|srate|fsamp(le)?|sampl(e|ing)(rate|freq(uency)?)"
-    r"|abtast(rate|frequenz)|采样频?率",
-    "vague rate": r"rate",
-    "step": r"dt|delta(t|x|time)|(sampl(e|ing)|time)(interval|period|step)|(wf|x)increment",
+    "rate": rf"fs|sr|srate|fsamp(le)?|{_SAMPLING}|samplespersec(ond)?|abtast(rate|frequenz)"
+    r"|fréquencedéchantillonnage|frecuenciademuestreo|采样频?率|サンプリング周波数",
+    "vague rate": rf"(?!max|min).*{_SAMPLING}|((output)?data|scan|acq(uisition)?|record(ing)?)?rate"
+    r"|odr",
+    "step": r"dt|delta(t|x|time)|(sampl(e|ing)|time)(interval|period|step|increment)|xdelta"
+    r"|(wf|x)incr(ement)?|tinterval|abtastintervall|采样间隔",
+    "vague step": r"increment|interval|sampl(e|ing)time|ts",
     "rpm": r"(x\d+|shaft|motor)?rpm|nicmspeed",
-    "speed": r"(shaft|motor|rotation(al)?|running)?speed|drehzahl",
-    "unit": r"units?|unitstring|yunit(label)?",
-    "axis": r"xdimension|wfxname",
+    "speed": r"(shaft|motor|rotor|rotation(al)?|rotating|running)?speed|drehzahl|转速",
+    "unit": r"(y|vertical|engineering)?units?(label|string)?|einheit|单位",
+    "axis": r"xdimension|wfxname|domain",
+    "axis unit": r"(wfx|x|xaxis|horizontal)units?(label|string)?",
 }
-_KIND = re.compile("|".join(f"(?P<k{n}>{names})" for n, names in enumerate(_KINDS.values())))
+_QUANTITY = re.compile(r"\s*\+?(\d+(?:[.,]\d+|['\s]\d{3})*\.?(?:[eE][+-]?\d+)?)\s*(.*?)\s*")
 # A rounded step of 0.000020 s may well be 1 / 51,200; one of 0.0001 s is not 1 / 12,000.
 _MOST_ROUNDING = 0.03
 
 
-def split_unit(heading: str) -> tuple[str, str]:
-    """`Time (ms)`, `Time [ms]`, `time_ms` and `t/ms` as a bare lower-case name and a unit."""
-    name, unit = heading.strip().translate(_WIDE_BRACKETS), ""
-    if bracketed := re.fullmatch(r"(.*?)[(\[]([^()\[\]]*)[)\]]\W*", name):
-        name, unit = bracketed.groups()
-    elif (tail := re.fullmatch(r"(.+?)(?: in)?[ _/]+([^\W_]+)", name)) and fold(tail[2]) in UNITS:
-        name, unit = tail.groups()
-    return re.sub(r"[\W_]", "", name.casefold()), unit.strip()
-
-
+@lru_cache(maxsize=4096)
 def kind_of(heading: str) -> str:
     """What a value under this heading states: `rate`, `step`, `rpm` and so on, or nothing."""
     name, unit = split_unit(heading)
-    if fold(unit) in _PER_MINUTE and name in ("", "n", "shaft", "motor"):
+    if spelling(unit) in units.PER_MINUTE and name in ("", "n", "shaft", "motor"):
         return "rpm"
-    found = _KIND.fullmatch(name)
-    return list(_KINDS)[int(str(found.lastgroup)[1:])] if found else ""
+    if re.fullmatch(r"(?i)(?!max|min)\w+_fs|fs_\w+", heading) and name != "fs":
+        return "vague rate"
+    return next((kind for kind, names in _KINDS.items() if re.fullmatch(names, name)), "")
+
+
+def is_frequency(text: str) -> bool:
+    """Whether a heading, a unit or an axis's name is that of a spectrum's abscissa."""
+    name, unit = split_unit(text)
+    named = re.search("fr[eé][qc]|频率|周波数", name)
+    return bool(named) or name in units.FREQUENCIES or spelling(unit) in units.FREQUENCIES
 
 
 def described(name: str, samples: NDArray[Any], facts: Iterable[Fact]) -> Channel:
     """A channel with what `facts` say of it. Of two speeds or units, the first counts."""
-    channel = Channel(name, samples)
-    timings: dict[str, list[Timing]] = {"rate": [], "step": [], "vague rate": []}
-    for heading, value in facts:
-        kind = kind_of(heading)
-        if kind == "axis" and fold(value).startswith("freq"):
-            raise BearingflowError(SPECTRUM)
-        if kind == "unit" and isinstance(value, str):
-            channel = replace(channel, unit=channel.unit or value.strip())
-        elif kind in timings:
-            timings[kind] += _timing(kind, heading, value)
-        elif kind in ("rpm", "speed"):
-            channel = replace(channel, rpm=channel.rpm or _rpm(kind, heading, value))
-    stated = timings["rate"] + timings["step"] or timings["vague rate"]
-    return replace(channel, timing=agreed(stated), unit=channel.unit or split_unit(name)[1])
+    stated: dict[str, list[Fact]] = defaultdict(list)
+    for fact in facts:
+        stated[kind_of(fact[0])].append(fact)
+    speeds = (_rpm(*fact) for fact in stated["rpm"] + stated["speed"])
+    # Brackets hold other things too, as in `Force (Trigger)`.
+    own = split_unit(name)[1]
+    unit = own if units.is_unit(own) else _first_text(stated["unit"]) or own
+    return Channel(name, samples, _timing(stated), unit, next(filter(None, speeds), None))
 
 
-def agreed(timings: list[Timing]) -> Timing:
+def scalars(properties: Mapping[str, Any]) -> list[Fact]:
+    """Those of a format's properties that are a text or a number."""
+    return [(name, v) for name, v in properties.items() if isinstance(v, str | int | float)]
+
+
+def agreed(timings: Sequence[Timing]) -> Timing:
     """The most precise of several statements of the rate, unless they contradict each other."""
     if uneven := [timing for timing in timings if timing.uneven]:
-        return uneven[0]
+        return SPECTRUM if SPECTRUM in uneven else uneven[0]
     rated = sorted((timing for timing in timings if timing.rate), key=lambda timing: timing.slack)
     for other in rated[1:]:
         if not other.allows(rated[0].rate or 0):
             both = " and ".join(f"{t.rate:g} Hz by {t.source}" for t in (rated[0], other))
             return Timing(doubt=f"states two rates: {both}.", uneven=True)
-    return (rated or timings[::-1] or [Timing()])[0]
+    doubts = [timing for timing in timings if timing != Timing()]
+    return (rated or doubts or [Timing()])[0]
 
 
-def from_step(seconds: float, source: str, slack: float = RATE_TOLERANCE) -> Timing:
-    """The timing of samples that lie `seconds` apart."""
-    rate = 1 / seconds
-    return Timing(
-        float(round(rate)) if isclose(rate, round(rate), rel_tol=1e-5) else rate, source, slack
-    )
+def _first_text(facts: Sequence[Fact]) -> str:
+    texts = (value.strip() for _, value in facts if isinstance(value, str))
+    return next((text for text in texts if text and not text.isdigit()), "")
 
 
-def _quantity(heading: str, value: str | float) -> tuple[float | None, str, str]:
-    """A positive number or None, its digits as written, and its unit."""
-    unit = fold(split_unit(heading)[1])
-    if not isinstance(value, str):
-        return (float(value) if 0 < value < inf else None), "", unit
-    found = re.fullmatch(r"\s*(\d[\d.,'\s]*(?:[eE][+-]?\d+)?)\s*(\S*)\s*", value)
-    if not found:
-        return None, "", unit
-    digits, unit = found[1].strip(), fold(found[2]) or unit
-    amount = lone_number(digits, thousands=kind_of(heading) != "step" and HERTZ.get(unit, 1) == 1)
-    return (amount if amount and amount < inf else None), digits, unit
+def _timing(stated: dict[str, list[Fact]]) -> Timing:
+    axis_unit = _first_text(stated["axis unit"])
+    if is_frequency(axis_unit) or is_frequency(_first_text(stated["axis"])):
+        return SPECTRUM
+
+    def timings(*kinds: str) -> list[Timing]:
+        return [_timing_of(*fact, axis_unit) for kind in kinds for fact in stated[kind]]
+
+    plain = agreed(timings("rate", "step"))
+    if plain != Timing():
+        return plain
+    return agreed([timing for timing in timings("vague rate", "vague step") if timing.rate])
 
 
-def _timing(kind: str, heading: str, value: str | float) -> list[Timing]:
+def _timing_of(heading: str, value: str | float, axis_unit: str) -> Timing:
     source = f"its {heading.strip()!r}"
     try:
         amount, digits, unit = _quantity(heading, value)
     except BearingflowError as ambiguity:
-        return [Timing(doubt=f"{source} of {ambiguity}")]
-    scale = (SECONDS if kind == "step" else HERTZ).get(unit) if unit else 1
-    if not amount or not scale:
-        return []
-    if kind != "step":
-        believable = kind == "rate" or amount * scale >= LOWEST_RATE
-        return [Timing(amount * scale, source)] if believable else []
+        return Timing(doubt=f"{source} of {ambiguity}")
+    if not amount:
+        return Timing()
+    if kind_of(heading).endswith("rate"):
+        return units.from_rate(amount, unit, source)
+    if is_frequency(unit):
+        return SPECTRUM
     rounding = 0.0
     if re.fullmatch(r"\d+[.,]\d+([eE].*)?", digits):
-        rounding = 0.5 * 10 ** int(Decimal(digits.replace(",", ".")).as_tuple().exponent) / amount
-    return [from_step(amount * scale, source, RATE_TOLERANCE + min(rounding, _MOST_ROUNDING))]
+        last_digit = 10.0 ** int(Decimal(digits.replace(",", ".")).as_tuple().exponent)
+        rounding = min(last_digit / 2 / amount, _MOST_ROUNDING)
+    return units.from_step(amount, unit or axis_unit, source, RATE_TOLERANCE + rounding)
 
 
-def _rpm(kind: str, heading: str, value: str | float) -> float | None:
-    try:
+def _rpm(heading: str, value: str | float) -> float | None:
+    with suppress(BearingflowError):
         amount, _, unit = _quantity(heading, value)
-    except BearingflowError:
-        return None
-    if amount and unit == "hz":
-        return amount * 60
-    return amount if kind == "rpm" or unit in _PER_MINUTE else None
+        factor = units.RPM.get(spelling(unit)) if unit else kind_of(heading) == "rpm"
+        return amount * factor if amount and factor else None
+    return None
+
+
+def _quantity(heading: str, value: str | float) -> tuple[float | None, str, str]:
+    """A positive number or None, its digits as written, and its own unit or the heading's."""
+    unit = split_unit(heading)[1]
+    if not isinstance(value, str):
+        return (float(value) if 0 < value < inf else None), "", unit
+    if not (found := _QUANTITY.fullmatch(value)):
+        return None, "", unit
+    digits, unit = found[1], found[2] or unit
+    # Neither a step nor a rate in kHz runs into the thousands.
+    large = not kind_of(heading).endswith("step") and units.HERTZ.get(spelling(unit), 1) == 1
+    amount = lone_number(digits, thousands=large)
+    return (amount if amount and amount < inf else None), digits, unit

@@ -1,95 +1,126 @@
-"""What the rows above a grid's numbers say: the columns' names and units, the rate, the speed."""
+"""Which rows above a block of numbers hold its columns' names and units."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from bearingflow.data.selection import fold
-from bearingflow.readers.channel import Channel
-from bearingflow.readers.columns import is_time, signals
-from bearingflow.readers.facts import UNITS, Fact, described, kind_of
-from bearingflow.readers.tabular.grid import Cells, Columns, Grid
+from bearingflow.data.numerals import number
+from bearingflow.readers.columns import is_index, is_note, is_time
+from bearingflow.readers.facts import kind_of
+from bearingflow.readers.tabular.blocks import Block
+from bearingflow.readers.tabular.grid import EMPTY, Grid
+from bearingflow.readers.tabular.statements import statements
+from bearingflow.readers.units import is_unit
 
-_SIGNAL_UNIT = re.compile(
-    r"m?g|gs|m?v|volts?|ma|pa|n|newtons?|counts?|lsb|eu|(|[mcu\N{GREEK SMALL LETTER MU}])m"
-    r"|([mc]?m|in|ft)/s(ec)?(\^?2|²|/s)?|ips|mils?|°?[cf]|-|[(\[].*[)\]]"
-)
+# A row's cells by the column that they stand above.
+Headings = dict[int, str]
+
+_COMMENT = "#%;/!* "
+_LABEL = re.compile(r"(headers?|columns?|fields?|names?|channels?|format|data)\s*([:=]\s*|$)", re.I)
+# A decimal, a date, a time or a number of three digits is no name, but `1` or `12` may be.
 _VALUE = re.compile(r"[+-]?\d+([.,:/-]\d|\d\d$)")
-# `12,000` in a comma-separated file comes as two cells.
-_TORN = re.compile(r"(?<![\d.,])([1-9]\d?)\t(\d{3})(?![\d.,])")
-# `Sample rate: 12 kHz`, `fs=12000`, or a name, a value and a unit in three cells.
-_STATEMENT = re.compile(
-    r"(?P<name>[^\W\d][^\t:=,;\d]{0,40}?)[\s:=;,]+"
-    r"(?P<value>\d+(?:[.,' ]\d+)*(?:[eE][+-]?\d+)?(?:\s*(?:[kM]?Hz|k?S/s|[muµ]?s|rpm)\b)?)",
-    re.IGNORECASE,
-)
 
 
-def channels_in(grid: Grid, columns: Columns, facts: Sequence[Fact] = ()) -> list[Channel]:
-    """The signals among a grid's columns. `facts` come from elsewhere in the file."""
-    rows = [[cell.strip().lstrip("#% ") for cell in cells] for cells in grid.header]
-    rows = [cells + [""] * (grid.width - len(cells)) for cells in rows if any(cells)]
-    names, units = _headings(rows, grid)
-    stated = [cells for cells in rows if cells is not names and cells is not units]
-    channels = []
-    for at, samples in sorted(columns.items()):
-        heading = names[at] if names else ""
-        if at == grid.stamps:
-            channels.append(Channel("time", samples, unit="s"))
+def headings(grid: Grid, block: Block) -> tuple[Headings, Headings, set[int]]:
+    """The columns' names, their units, and the rows that hold these."""
+    candidates: dict[int, Headings] = {}
+    units: tuple[int, Headings] | None = None
+    for row in _header_rows(grid, block):
+        cells = _aligned(grid, block, row)
+        own = [cells.get(column, "") for column in block.columns]
+        if not any(own) or any(map(_VALUE.match, own)):
             continue
-        if np.isnan(samples[-1:]).any() and not is_time(heading):
-            samples = samples[: len(samples) - int(np.argmin(np.isnan(samples[::-1])))]
-        own = [fact for cells in stated for fact in statements(cells, at)]
-        channel = described(heading, samples, [*own, *facts])
-        unit = units[at].strip("()[]-") if units else ""
-        channels.append(replace(channel, unit=unit or channel.unit))
-    found = signals(channels, aligned=True)
-    return [replace(c, name=c.name or str(number)) for number, c in enumerate(found, 1)]
+        if candidates and _are_units(own) and not any(map(_names_time, cells.values())):
+            units = row, cells
+        elif all(own[1:]):  # An index may have no name.
+            candidates[row] = cells
+
+    def likelihood(row: int) -> tuple[bool, bool, int]:
+        """Names include a clock's and differ, unlike `Sensor, PCB, PCB`. The lowest row wins."""
+        own = [candidates[row].get(column) for column in block.columns]
+        return any(map(is_time, candidates[row].values())), len(set(own)) == len(own), row
+
+    if not candidates:
+        return {}, {}, set()
+    row = max(candidates, key=likelihood)
+    if units and units[0] > row:
+        return candidates[row], units[1], {row, units[0]}
+    return candidates[row], {}, {row}
 
 
-def statements(cells: Cells, column: int = 0) -> list[Fact]:
-    """What a header's row says of a column: its own cell beside a name, or what is said of all."""
-    line = _TORN.sub(r"\1,\2", "\t".join(cells))
-    cells = line.split("\t")
-    filled = [at for at, cell in enumerate(cells) if cell]
-    for name in filled[:1] + filled[-1:]:
-        kind, others = kind_of(cells[name]), [at for at in filled if at != name]
-        worded = kind in ("unit", "axis")
-        if kind and others and (worded or all(cells[at][0].isdigit() for at in others)):
-            return [(cells[name], cells[column if column in others else others[0]])]
-    if unit := re.fullmatch(r"(units?)\s*[:=]\s*(\S+)\s*", line, re.IGNORECASE):
-        return [(unit[1], unit[2])]
-    found = ((match["name"], match["value"]) for match in _STATEMENT.finditer(line))
-    return [(name, value) for name, value in found if kind_of(name)]
+def _header_rows(grid: Grid, block: Block) -> list[int]:
+    """The rows above the block, back to the end of any table that stands above it too."""
+    rows: list[int] = []
+    for row in reversed(block.above):
+        cells = grid.cells(row)[block.span.start : block.span.stop]
+        if len(cells) > 1 and number(cells[0], grid.decimal) is not None and rows:
+            break
+        if any(cells):
+            rows.append(row)
+    return rows[::-1]
 
 
-def _headings(rows: list[list[str]], grid: Grid) -> tuple[Cells | None, Cells | None]:
-    """The rows of names and of units: the lowest that could be either."""
-    columns = grid.numeric
-    names: list[list[str]] = []
-    units = None
-    for cells in rows:
-        own = [cells[at] for at in columns]
-        if not any(own) or statements(cells) or any(map(_VALUE.match, own + cells[grid.width :])):
-            continue
-        # A row of units may carry one word, such as `Sequence`, above the index.
-        words = [cell for cell in own if cell and not _is_unit(cell)]
-        caption = words == own[:1] or (words == own[-1:] and len(own) > 2 and own[0] == own[1])
-        timed = any(is_time(cell) and not _is_unit(cell) for cell in cells)
-        if names and not timed and (not words or (caption and len(own) > 1)):
-            units = cells
-        elif own.count("") <= (not own[0]):
-            names.append(cells)
+def _aligned(grid: Grid, block: Block, row: int) -> Headings:
+    """The row's cells by column, or none if it states a fact or its cells cannot be assigned."""
+    start, sample = block.span.start, block.rows[:100]
+    cells = [cell.lstrip(_COMMENT) for cell in grid.cells(row)[start:]]
+    filled = np.mean(grid.kinds[sample, start : block.span.stop] != EMPTY, axis=0) > 0.5
+    width = max(np.flatnonzero(filled).max(initial=0), block.columns[-1] - start) + 1
+    # Notes may follow the names, after an empty cell.
+    cells = cells[: [*cells, ""].index("", min(width, len(cells)))]
+    if label := _LABEL.match(cells[0] if cells else ""):
+        # `Columns: time,Ax,Ay`, or the same with the label in a cell of its own.
+        if rest := cells[0][label.end() :]:
+            cells[0] = rest
+        elif len(cells) == width + 1:
+            del cells[0]
+    if statements(cells[: width + 1], grid.separator):
+        return {}
 
-    def likelihood(cells: Cells) -> tuple[bool, bool]:
-        # Below the names, a row such as `Sensor, PCB, PCB` repeats itself.
-        return any(map(is_time, cells)), len({cells[at] for at in columns}) == len(columns)
+    surplus = cells[width:]
+    if len(surplus) == 1 and _is_axis(cells[1]) and _first_rises(grid, block):
+        del cells[0]
+    elif surplus and not _is_left_aligned(cells, width, grid.lengths[sample].min() - start):
+        return {}
+    elif (
+        len(cells) == width - 1 > 1 and not any(map(_is_axis, cells)) and _first_rises(grid, block)
+    ):
+        cells.insert(0, "")  # R leaves out the name of the column that numbers the rows.
+    return dict(enumerate(cells, start))
 
-    best = max(reversed(names), key=likelihood, default=None)
-    return best, units if units and best and rows.index(units) > rows.index(best) else None
+
+def _is_left_aligned(cells: Sequence[str], width: int, written: int) -> bool:
+    """Whether the names that outnumber the columns are the last ones."""
+    surplus = cells[width:]
+    if _VALUE.match(surplus[0]):
+        # Values under `Start,Increment` may follow a row of units.
+        return width > 1 and _are_units(cells[:width])
+    words = [cell for cell in surplus if not _VALUE.match(cell)]
+    explained = any(is_note(word) or kind_of(word) for word in words)
+    return explained or len(cells) <= written or (_is_axis(cells[0]) and len(words) == 1)
 
 
-def _is_unit(cell: str) -> bool:
-    return fold(cell) in UNITS or bool(_SIGNAL_UNIT.fullmatch(fold(cell)))
+def _is_axis(heading: str) -> bool:
+    return is_time(heading) or is_index(heading)
+
+
+def _first_rises(grid: Grid, block: Block) -> bool:
+    first = grid.values[block.rows[:100], block.span.start]
+    return bool(np.all(np.diff(first) >= 0) and first[-1] > first[0])
+
+
+def _names_time(cell: str) -> bool:
+    return is_time(cell) and not is_unit(cell)
+
+
+def _are_units(cells: Sequence[str]) -> bool:
+    """A row of units may carry one word, such as `Sequence`, above the index."""
+    words = [at for at, cell in enumerate(cells) if cell and not _looks_like_unit(cell)]
+    above_first = words == [0] and len(cells) > 1
+    above_last = words == [len(cells) - 1] and len(cells) > 2 and cells[0] == cells[1]
+    return not words or above_first or above_last
+
+
+def _looks_like_unit(cell: str) -> bool:
+    return is_unit(cell) or bool(re.fullmatch(r"[-=_]+|[(\[].*[)\]]", cell))

@@ -2,70 +2,58 @@
 
 from dataclasses import replace
 from datetime import date, datetime, time
-from itertools import chain
 from pathlib import Path
 from typing import Any
-from zipfile import is_zipfile
 
-import numpy as np
-
+from bearingflow.data.workbooks import read_sheets
 from bearingflow.errors import BearingflowError
-from bearingflow.readers.binary import check_unpacked
 from bearingflow.readers.channel import SHORT, Channel
-from bearingflow.readers.facts import Fact
-from bearingflow.readers.tabular.grid import HEAD, Columns, Grid, convert, decimal_mark, survey
-from bearingflow.readers.tabular.header import channels_in, statements
+from bearingflow.readers.tabular.blocks import blocks_in
+from bearingflow.readers.tabular.dialect import decimal_mark
+from bearingflow.readers.tabular.grid import HEAD, Grid, grid_of
+from bearingflow.readers.tabular.statements import facts_in
+from bearingflow.readers.tabular.table import channels_in, columns_of
 
 
 def read_workbook(file: Path, encoding: str) -> list[Channel]:
-    from python_calamine import CalamineWorkbook
-
-    if is_zipfile(file):
-        check_unpacked(file)
-    with CalamineWorkbook.from_path(file) as book:
-        sheets = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
-                skip_empty_area=False
-            )
-            for name in book.sheet_names
-        }
-    longest = max(map(len, sheets.values()))
-    grids = {}
-    facts: list[Fact] = []
-    for name, rows in sheets.items():
-        top = list(map(_tidied, rows[:HEAD]))
-        # Only the numbers that are stored as text have a decimal mark of their own.
-        mark = decimal_mark([[c for c in cells if isinstance(c, str)] for cells in top])
-        head = [[_text(cell, mark) for cell in cells] for cells in top]
-        if len(rows) >= min(SHORT, longest) and (grid := survey(head, mark)):
-            grids[name] = grid
-        else:
-            facts += [fact for cells in head for fact in statements(cells)]
-    channels = []
-    for name, grid in grids.items():
-        try:
-            found = channels_in(grid, _columns(sheets[name][len(grid.header) :], grid), facts)
-        except BearingflowError as error:
-            raise BearingflowError(f"sheet {name!r}, {error}") from None
-        channels += [replace(c, name=f"{name}.{c.name}") if len(grids) > 1 else c for c in found]
-    return channels
+    grids = {name: _grid(rows) for name, rows in read_sheets(file).items() if rows}
+    blocks, sheets = {}, {}
+    try:
+        for name, grid in grids.items():
+            blocks[name] = blocks_in(grid)
+        longest = max((len(block.rows) for found in blocks.values() for block in found), default=0)
+        for name, found in blocks.items():
+            blocks[name] = [block for block in found if len(block.rows) >= min(SHORT, longest)]
+        settings = [grid for name, grid in grids.items() if not blocks[name]]
+        rows = [grid.cells(row) for grid in settings for row in range(min(len(grid.kinds), HEAD))]
+        facts = facts_in(rows, "\t")
+        for name, grid in grids.items():
+            sheets[name] = [columns_of(grid, block, facts=facts) for block in blocks[name]]
+    except BearingflowError as error:
+        raise BearingflowError(f"sheet {name!r}, {error}") from None
+    return _named_by_sheet(sheets)
 
 
-def _columns(body: list[list[Any]], grid: Grid) -> Columns:
-    """A body of nothing but numbers needs no look at each row."""
-    if set(map(type, chain.from_iterable(body))) == {float} and len(body[0]) == grid.width:
-        table = np.array(body)
-        return {at: table[:, at].copy() for at in grid.numeric}
-    return convert(map(_tidied, body), grid)
+def _named_by_sheet(sheets: dict[str, list[list[Channel]]]) -> list[Channel]:
+    """The channels, under their sheets' names too if they come from more than one."""
+    tables = [[replace(c, sheet=name) for c in table] for name in sheets for table in sheets[name]]
+    channels = channels_in(tables)
+    if len({channel.sheet for channel in channels}) < 2:
+        return channels
+    return [replace(channel, name=f"{channel.sheet}.{channel.name}") for channel in channels]
+
+
+def _grid(rows: list[list[Any]]) -> Grid:
+    # Only the numbers that are stored as text have a decimal mark of their own.
+    texts = ([cell for cell in cells if isinstance(cell, str)] for cells in rows[:HEAD])
+    return grid_of(map(_tidied, rows), decimal_mark(texts))
 
 
 def _tidied(cells: list[Any]) -> list[Any]:
     """A timestamp at midnight comes as a bare date, and in one column an empty row as a cell."""
     if cells == [""]:
         return []
-    return [datetime.combine(cell, time()) if type(cell) is date else cell for cell in cells]
-
-
-def _text(cell: object, mark: str) -> str:
-    # With an exponent, 1.234 cannot be mistaken for a count with its thousands marked.
-    return f"{cell:.15e}".replace(".", mark) if isinstance(cell, float) else str(cell).strip()
+    return [
+        datetime.combine(cell, time()) if type(cell) is date else getattr(cell, "value", cell)
+        for cell in cells
+    ]

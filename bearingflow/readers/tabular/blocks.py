@@ -1,0 +1,241 @@
+"""Finding a grid's blocks of numbers, whatever lies above, beside or below them.
+
+A *data column* holds mostly numbers, and not far fewer than the fullest column. A *data row* has
+a number in one of them and a word in none. A block is a run of data rows. Where words interrupt
+a run and are no heading of a new block, they are damage, and the file is refused.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bearingflow.data.selection import fold
+from bearingflow.errors import BearingflowError
+from bearingflow.readers.channel import SHORT, SHORT_SHARE
+from bearingflow.readers.facts import kind_of
+from bearingflow.readers.tabular.grid import EMPTY, FAULT, HEAD, NUMBER, STAMP, WORD, Grid
+
+Rows = NDArray[np.intp]
+
+# What may differ between the headers of the blocks of one recording.
+_PER_BLOCK = ("date", "time", "x0", "samples")
+# So few rows of numbers beyond a row of words are a setting or a statistic.
+_TINY = 2
+
+
+@dataclass(frozen=True)
+class Block:
+    """The `rows` and `columns` of the numbers, and the rows of the header `above` them.
+
+    `span` reaches from one empty column to the next, and so covers the block's own headings.
+    """
+
+    rows: Rows
+    columns: list[int]
+    span: range
+    above: range
+
+
+def blocks_in(grid: Grid) -> list[Block]:
+    """The blocks from left to right and from top to bottom, less the very short ones."""
+    found = [block for span in _spans(grid) for block in _Strip(grid, span).blocks()]
+    longest = max((len(block.rows) for block in found), default=0)
+    return [block for block in found if len(block.rows) >= min(SHORT, longest)]
+
+
+def check_cells(grid: Grid, block: Block) -> None:
+    """Refuse a block that has a faulty or ambiguous number, a cell too many, or a cut-off end."""
+    rows, last = block.rows, block.columns[-1]
+    for row, column in np.argwhere(grid.kinds[np.ix_(rows, block.columns)] == FAULT)[:1]:
+        raise _not_a_number(grid, int(rows[row]), block.columns[column])
+    usual = int(np.median(grid.lengths[rows]))
+    headed = any(len(grid.cells(row)) > usual for row in block.above[-1:])
+    if last + 1 == usual < grid.kinds.shape[1] and not headed:
+        for row in rows[grid.kinds[rows, usual] == NUMBER][:1]:
+            raise BearingflowError(
+                f"{grid.place(row)}: has {grid.lengths[row]} cells, not {usual}."
+            )
+    if len(rows) > 1 and grid.lengths[rows[-1]] <= last and grid.kinds[rows[-2], last] != EMPTY:
+        raise BearingflowError(f"is cut off: {grid.place(rows[-1])} lacks its last cells.")
+    for column in block.columns:
+        _check_thousands(grid, rows[rows < HEAD], column)
+
+
+def _spans(grid: Grid) -> Iterator[range]:
+    """The ranges of columns between those that are empty throughout."""
+    used = grid.kinds.any(axis=0)
+    for is_used, group in groupby(range(len(used)), key=lambda column: used[column]):
+        if is_used:
+            columns = list(group)
+            yield range(columns[0], columns[-1] + 1)
+
+
+class _Strip:
+    """The columns of one span, from the top of the grid to its bottom."""
+
+    def __init__(self, grid: Grid, span: range) -> None:
+        self.grid, self.span = grid, span
+        numbers, stamps, words = ((grid.kinds == k).sum(axis=0) for k in (NUMBER, STAMP, WORD))
+        counts = np.maximum(numbers, stamps)
+        long = (counts >= max(SHORT_SHARE * numbers.max(), 1)) & (counts > words)
+        self.columns = [column for column in span if long[column]]
+        kinds = grid.kinds[:, self.columns]
+        # Among numbers a time of day is as foreign as a word, and so is a number among times.
+        foreign = np.where(stamps > numbers, NUMBER, STAMP)[self.columns]
+        self.is_word = (kinds == WORD) | (kinds == foreign)
+        self.is_value = (kinds != EMPTY) & ~self.is_word
+        self.is_filled = grid.kinds[:, span.start : span.stop].any(axis=1)
+        self.is_data = self.is_value.any(axis=1) & ~self.is_word.any(axis=1)
+
+    def blocks(self) -> list[Block]:
+        if not self.columns:
+            return []
+        self._set_headers_apart()
+        tables = self._joined(self._runs())
+        longest = max(map(len, tables), default=0)
+        is_long = [len(rows) >= min(SHORT, longest) for rows in tables]
+        for (upper, lower), sizes in zip(pairwise(tables), pairwise(is_long), strict=True):
+            if any(sizes):
+                self._check_parted(upper, lower)
+        blocks, top = [], 0
+        for rows in (rows for rows, kept in zip(tables, is_long, strict=True) if kept):
+            self._check_edges(rows)
+            full = self.is_value[rows].mean(axis=0) >= SHORT_SHARE
+            if columns := [column for column, f in zip(self.columns, full, strict=True) if f]:
+                blocks.append(Block(rows, columns, self.span, range(top, rows[0])))
+                top = rows[-1] + 1
+        return blocks
+
+    def _set_headers_apart(self) -> None:
+        """Mend `is_data` where the kinds of the data columns alone mislead."""
+        grid, first = self.grid, self.columns[0]
+        if first > self.span.start:
+            # A lone word to the left labels its row, as in LabVIEW's `Samples  600  600`.
+            margin = grid.kinds[:, self.span.start : first] != EMPTY
+            worded = grid.kinds[:, first - 1] == WORD
+            labelled = self.is_data & worded & (margin.sum(axis=1) == 1)
+            if labelled.sum() > self.is_data.sum() / 2:
+                # Every row has such a word, so only a fact's name is a label.
+                for row in np.flatnonzero(labelled[:HEAD]):
+                    self.is_data[row] = not kind_of(grid.cells(row)[first - 1])
+            else:
+                self.is_data &= ~labelled
+        if np.median(grid.lengths[self.is_filled]) == 1:
+            # In a single column, a cell that is written empty is a missing sample.
+            self.is_data |= (grid.lengths == 1) & ~self.is_filled
+
+    def _runs(self) -> list[Rows]:
+        """The runs of data rows. Empty rows interrupt none."""
+        rows = np.flatnonzero(self.is_data)
+        words_above = np.cumsum(self.is_filled & ~self.is_data)[rows]
+        runs = np.split(rows, np.flatnonzero(np.diff(words_above)) + 1)
+        return [self._without_heading(run) for run in runs if len(run)]
+
+    def _without_heading(self, run: Rows) -> Rows:
+        """The run, less a first row of numbers that is a count, a rate or the columns' numbers."""
+        if len(run) < SHORT or run[0] >= HEAD:
+            return run
+        grid, first, below = self.grid, run[0], run[1:SHORT]
+        cells = grid.cells(first)[self.span.start : self.span.stop]
+        filled = [cell for cell in cells if cell]
+        # pandas heads columns that have no names with 0, 1, 2 and so on.
+        starts = (0, 1) if len(filled) > 2 else (0,)
+        numbered = any(filled == [str(n + at) for at in range(len(filled))] for n in starts)
+        fractions = np.any(grid.values[np.ix_(below, self.columns)] % 1 > 0)
+        short = grid.lengths[first] <= self.columns[-1] < grid.lengths[below].min()
+        return run[1:] if short or (filled and numbered and fractions and not first) else run
+
+    def _joined(self, runs: Sequence[Rows]) -> list[Rows]:
+        """The runs, with those as one that only a repeated header divides."""
+        tables: list[list[Rows]] = []
+        header: list[list[str]] = []
+        for run in runs:
+            between = self._texts(tables[-1][-1][-1] + 1 if tables else 0, run[0])
+            if tables and self._repeats(between, header):
+                tables[-1].append(run)
+            else:
+                after_data = not tables or sum(map(len, tables[-1])) >= SHORT
+                header = ([] if after_data else header) + list(between.values())
+                tables.append([run])
+        return [np.concatenate(table) for table in tables]
+
+    def _texts(self, start: int, stop: int) -> dict[int, list[str]]:
+        rows = start + np.flatnonzero(self.is_filled[start:stop])
+        return {int(row): self.grid.cells(row)[self.span.start : self.span.stop] for row in rows}
+
+    def _repeats(self, between: dict[int, list[str]], header: list[list[str]]) -> bool:
+        labels = {cells[0] for cells in header}
+        changed = {row: cells for row, cells in between.items() if cells not in header}
+        of_rate = [row for row, cells in changed.items() if kind_of(cells[0]) in ("rate", "step")]
+        for row, (label, *values) in changed.items():
+            per_block = fold(label) in _PER_BLOCK and "".join(values)[:1].isdigit()
+            if label not in labels or not (per_block or row in of_rate):
+                return False
+        for row in of_rate:
+            raise BearingflowError(
+                f"{self.grid.place(row)}: the rate changes. Export one block a file."
+            )
+        return True
+
+    def _check_parted(self, upper: Rows, lower: Rows) -> None:
+        """Refuse the words between two runs, unless they set two tables apart."""
+        between = np.arange(upper[-1] + 1, lower[0])
+        texts = between[self.is_filled[between]]
+        spaced = len(texts) < len(between)
+        used = self.is_value[lower].any(axis=0)
+        headed = self.is_word[texts][:, used].all(axis=1).any() and (used.sum() > 1 or spaced)
+        shorter = min(len(upper), len(lower))
+        aside = shorter < SHORT and (spaced or len(texts) > 1)
+        tiny = shorter <= _TINY and not self.is_value[texts].any()
+        if not (headed or aside or tiny) or self._runs_on(upper, lower):
+            raise self._damage(int(texts[0]))
+
+    def _runs_on(self, upper: Rows, lower: Rows) -> bool:
+        """Whether a clock in the first column runs on from one run into the other."""
+        around = np.concatenate([upper[-4:], lower[:4]])
+        steps = np.diff(self.grid.values[around, self.columns[0]])
+        return bool(0 < steps.max() < 3 * steps.min()) and len(self.columns) > 1
+
+    def _check_edges(self, rows: Rows) -> None:
+        """A row next to the block that begins like its own is one of its own, and damaged."""
+        used = self.is_value[rows].any(axis=0)
+        for row in (rows[0] - 1, rows[-1] + 1):
+            if not 0 <= row < len(self.is_data) or any(map(kind_of, self.grid.cells(row))):
+                continue
+            if self.is_value[row, 0] and self.is_word[row, used].any():
+                raise self._damage(int(row))
+
+    def _damage(self, row: int) -> BearingflowError:
+        words = np.flatnonzero(self.is_word[row])
+        filled = self.span.start + np.argmax(self.grid.kinds[row, self.span.start :] != EMPTY)
+        return _not_a_number(self.grid, row, self.columns[words[0]] if len(words) else int(filled))
+
+
+def _not_a_number(grid: Grid, row: int, column: int) -> BearingflowError:
+    cell = "".join(grid.cells(row)[column : column + 1])
+    wanted = "time of day" if np.mean(grid.kinds[:, column] == STAMP) > 0.5 else "number"
+    return BearingflowError(f"{grid.place(row)}: {cell[:40]!r} is not a {wanted}.")
+
+
+def _check_thousands(grid: Grid, rows: Rows, column: int) -> None:
+    """Among `987` and `-412`, `1.234` is as likely a count with its thousands marked."""
+    grouped = re.compile(rf"-?[1-9]\d{{0,2}}[{grid.decimal}]\d{{3}}")
+    marked, largest_whole = [], 0
+    for row in rows:
+        cell = str(grid.texts[row][column]).strip() if column < grid.lengths[row] else ""
+        if grouped.fullmatch(cell) and isinstance(grid.texts[row][column], str):
+            marked.append((row, cell))
+        elif re.fullmatch(r"-?\d{1,3}", cell):
+            largest_whole = max(largest_whole, abs(int(cell)))
+        elif cell:
+            return
+    if marked and largest_whole >= 100:
+        row, cell = marked[0]
+        raise BearingflowError(
+            f"{grid.place(row)}: {cell!r} could have a decimal mark or a thousands separator. "
+            "Export the numbers without thousands separators."
+        )

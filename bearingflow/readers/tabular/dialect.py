@@ -1,0 +1,95 @@
+"""How a text file separates its cells, and which decimal mark its numbers have."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from bearingflow.data.numerals import number
+from bearingflow.errors import BearingflowError
+
+SPACES = " "
+_SAMPLE = 50
+_WORD = re.compile(r"[^ \t#%]+(?: [(\[][^)\]]*[)\]])?")
+
+
+def dialect_of(lines: list[str]) -> tuple[str, str]:
+    """The separator and the decimal mark of the lines that hold mostly digits."""
+    filled = [line[:2000] for line in lines if re.search(r"\w", line)]
+    numeric = [line for line in filled if _is_numeric(line)] or filled
+    # A header has such lines too, so the first half has no say.
+    numeric = numeric[len(numeric) // 2 :]
+    sample = numeric[:: len(numeric) // _SAMPLE + 1]
+    separator = _separator(lines, sample)
+    return separator, decimal_mark(split(sample, separator))
+
+
+def split(lines: Iterable[str], separator: str) -> Iterator[Sequence[str]]:
+    """One row for each line, whatever quote a title leaves open."""
+    for line in lines:
+        line = line.lstrip("\ufeff").rstrip("\r\n")
+        if not line.strip():
+            yield []
+        elif separator == SPACES:
+            yield _WORD.findall(line.replace('"', ""))
+        elif '"' in line:
+            yield next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        else:
+            yield line.split(separator)
+
+
+def decimal_mark(rows: Iterable[Sequence[str]]) -> str:
+    """The mark under which the most cells are numbers. In `1,234` alone, the comma is decimal."""
+    cells = [cell for row in rows for cell in row[:_SAMPLE]]
+
+    def fit(mark: str) -> tuple[int, int]:
+        numbers = [cell for cell in cells if number(cell, mark) is not None]
+        return len(numbers), sum(mark in cell for cell in numbers)
+
+    return max(".,", key=fit)
+
+
+def _is_numeric(line: str) -> bool:
+    return len(re.findall(r"\d", line)) >= len(re.findall(r"[^\W\d]", line)) / 2
+
+
+def _separator(lines: list[str], sample: list[str]) -> str:
+    """A comma may be a decimal mark, and a space may be padding, so these two are tried last."""
+    for separator in ";|\t":
+        between = re.compile(rf"[^\s,] *\{separator}")
+        if sum(bool(between.search(line)) for line in sample) * 2 > len(sample):
+            return separator
+    if lines and lines[0].startswith("LabVIEW Measurement\t"):
+        return "\t"
+
+    def share_of_numbers(separator: str) -> float:
+        rows = list(split(sample, separator))
+        mark = decimal_mark(rows)
+        cells = [cell for row in rows for cell in row[:_SAMPLE] if cell.strip()]
+        return sum(number(cell, mark) is not None for cell in cells) / max(len(cells), 1)
+
+    best = max("," + SPACES, key=share_of_numbers)
+    return ";" if best == "," and _decimal_commas(lines, sample) else best
+
+
+def _decimal_commas(lines: list[str], sample: list[str]) -> bool:
+    """Whether lines like `0,25` are one column of decimals, and not two of whole numbers."""
+    form = re.compile(r"\s*([+-]?\d+)(?:,(\d+(?:[eE][+-]?\d+)?))?\s*")
+    numbers = [found for line in lines if (found := form.fullmatch(line))]
+    pairs = [(found[1], found[2]) for found in numbers if found[2]]
+    if not pairs or sum(bool(form.fullmatch(line)) for line in sample) * 2 <= len(sample):
+        return False
+    if any(whole == "-0" or re.match(r"0\d|\d+[eE]", rest) for whole, rest in pairs):
+        return True
+    if any(re.fullmatch(r"\s*[+-]?\d+,-\d+\s*", line) for line in lines):
+        return False
+    start = lines.index(numbers[0].string)
+    if above := [line for line in lines[:start] if line.strip()]:
+        return "," not in above[-1]
+    if np.all(np.diff([int(whole) for whole, _ in pairs]) > 0):
+        return False
+    raise BearingflowError(
+        f"line {start + 1}: {numbers[0].string.strip()!r} could be one number with a decimal comma "
+        "or two numbers. Add a first row that names the columns."
+    )

@@ -1,0 +1,106 @@
+"""From a grid's blocks of numbers, and the words around them, to channels."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bearingflow.readers.channel import Channel, Timing
+from bearingflow.readers.columns import is_time, signals, without_short
+from bearingflow.readers.facts import Fact, described
+from bearingflow.readers.tabular.blocks import Block, check_cells
+from bearingflow.readers.tabular.grid import HEAD, STAMP, WORD, Grid
+from bearingflow.readers.tabular.header import Headings, headings
+from bearingflow.readers.tabular.statements import Cells, facts_in
+
+Columns = Mapping[int, NDArray[np.float64]]
+
+_MOSTLY_EMPTY = re.compile("event|mark|label|stat|flag|error|trig|info|tag", re.IGNORECASE)
+_DAY = 86400
+
+
+def columns_of(
+    grid: Grid, block: Block, values: Columns | None = None, facts: Sequence[Fact] = ()
+) -> list[Channel]:
+    """The block's columns with their names and facts. `facts` come from elsewhere in the file.
+
+    `values` stand in for the grid's own, where that holds only the ends of a long file.
+    """
+    check_cells(grid, block)
+    values = values or {column: grid.values[block.rows, column] for column in block.columns}
+    names, units, heading_rows = headings(grid, block)
+    around = _rows_around(grid, block, heading_rows)
+    facts = [*facts, *facts_in([grid.cells(row) for row in range(_top(block))], grid.separator)]
+    holes = np.full(len(values[block.columns[0]]) if _dead(grid, block, names) else 0, np.nan)
+    columns = []
+    for at in sorted([*block.columns, *_dead(grid, block, names)]):
+        samples = values.get(at, holes)
+        if np.any(grid.kinds[block.rows, at] == STAMP):
+            columns.append(Channel("time", _past_midnight(_trimmed(samples)), unit="s"))
+            continue
+        column = described(
+            names.get(at, ""), _trimmed(samples), facts_in(around, grid.separator, at)
+        )
+        general = described("", samples, facts)
+        columns.append(
+            replace(
+                column,
+                unit=units.get(at, "").strip("()[]-=_") or column.unit,
+                timing=general.timing if column.timing == Timing() else column.timing,
+                rpm=column.rpm or general.rpm,
+            )
+        )
+    return columns
+
+
+def channels_in(tables: Sequence[Sequence[Channel]]) -> list[Channel]:
+    """The waveforms among the tables' columns. One that has no name goes by its number."""
+    found = without_short(signals(*tables, aligned=True))
+    return [replace(c, name=c.name or str(number)) for number, c in enumerate(found, 1)]
+
+
+def _top(block: Block) -> int:
+    """How many rows at the top may be a header that a later block shares."""
+    return min(block.above.start, 100)
+
+
+def _rows_around(grid: Grid, block: Block, heading_rows: set[int]) -> list[Cells]:
+    """The rows above the block, those beside its start and any last ones, less its own cells."""
+    last = int(block.rows[-1])
+    below = range(last + 1, len(grid.kinds))
+    beside = range(block.rows[0], min(last + 1, block.rows[0] + 100))
+    rows = []
+    for row in [*block.above[-HEAD:], *beside, *(below if len(below) < 100 else ())]:
+        cells = grid.cells(row)
+        if row in heading_rows or row in beside:
+            cells = ["" if at in block.columns else cell for at, cell in enumerate(cells)]
+        # A table of settings may stand a few columns to the right.
+        if any(cells):
+            rows.append(cells)
+    return rows
+
+
+def _dead(grid: Grid, block: Block, names: Headings) -> list[int]:
+    """The named columns without values that would shift a later channel's number if left out."""
+    return [
+        at
+        for at in range(block.span.start, block.columns[-1])
+        if at not in block.columns
+        and names.get(at)
+        and not is_time(names[at])
+        and not _MOSTLY_EMPTY.search(names[at])
+        and not np.any(grid.kinds[block.rows, at] == WORD)
+    ]
+
+
+def _trimmed(samples: NDArray[np.float64]) -> NDArray[np.float64]:
+    """A column may end before the others do."""
+    if not np.isnan(samples[-1]):
+        return samples
+    return samples[: len(samples) - int(np.argmin(np.isnan(samples[::-1])))]
+
+
+def _past_midnight(seconds: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.asarray(seconds + _DAY * np.cumsum(np.diff(seconds, prepend=0) < -_DAY / 2))
