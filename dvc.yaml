@@ -1,7 +1,8 @@
 # What depends on what. `dvc repro` and `bearingflow run` both follow this file.
 # code.lock stands for the installed code, which DVC cannot see; `bearingflow run` refreshes it.
 vars:
-  - stage: env PATH="$PATH:.venv/bin" bearingflow stage
+  # One line for every system: a POSIX shell also looks in .venv, and cmd.exe only prints that part.
+  - stage: echo; export PATH="$PATH:.venv/bin" && bearingflow stage
 
 stages:
   ingest:

@@ -1,7 +1,7 @@
 """Servers that end with the command that started them, even if that is killed outright.
 
 A small process stands between the two. It holds one end of a pipe, which the system closes when the
-command dies in any way, and it then ends the server's whole process group.
+command dies in any way, and it then ends the server and every process that the server started.
 """
 
 import os
@@ -11,15 +11,18 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from http.client import HTTPConnection, HTTPException
 from typing import IO
+
+import psutil
 
 from bearingflow.errors import BearingflowError
 
 LOOPBACK = "127.0.0.1"
 GRACE_SECONDS = 10
+CENSUS_SECONDS = 0.5
 
 
 @contextmanager
@@ -33,7 +36,10 @@ def supervised(
         stdin=subprocess.PIPE,
         stdout=output,
         stderr=output,
+        # Ctrl-C must not reach the server, which the command still needs as it winds up.
+        # The first option sees to that on POSIX, and the second on Windows.
         start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
     ) as process:
         try:
             yield process
@@ -65,23 +71,46 @@ def await_health(
 
 
 def _hold(command: Sequence[str]) -> int:
-    server = subprocess.Popen(command, stdin=subprocess.DEVNULL, process_group=0)
+    """Run the server until it ends, our input is closed or we are told to stop."""
+    server = subprocess.Popen(command, stdin=subprocess.DEVNULL)
+    over = threading.Event()
 
-    def send(number: int) -> None:
-        with suppress(ProcessLookupError):
-            os.killpg(server.pid, number)
+    def watch(wait: Callable[[], object]) -> None:
+        wait()
+        over.set()
 
-    def follow() -> None:
-        os.read(sys.stdin.fileno(), 1)
-        send(signal.SIGTERM)
-        time.sleep(GRACE_SECONDS)
-        send(signal.SIGKILL)
+    signal.signal(signal.SIGTERM, lambda *_: server.terminate())
+    for wait in (server.wait, lambda: os.read(sys.stdin.fileno(), 1)):
+        threading.Thread(target=watch, args=[wait], daemon=True).start()
+    # Once the server has died, nothing leads to its children. So they are noted while it lives.
+    family: set[psutil.Process] = set()
+    while not over.wait(CENSUS_SECONDS):
+        family = set(filter(_alive, family)) | _descendants()
+    _end(family | _descendants())
+    return server.wait()
 
-    signal.signal(signal.SIGTERM, lambda number, _: send(number))
-    threading.Thread(target=follow, daemon=True).start()
-    status = server.wait()
-    send(signal.SIGKILL)
-    return status
+
+def _descendants() -> set[psutil.Process]:
+    return set(psutil.Process().children(recursive=True))
+
+
+def _end(family: set[psutil.Process]) -> None:
+    for process in family:
+        with suppress(psutil.Error):
+            process.terminate()
+    deadline = time.monotonic() + GRACE_SECONDS
+    while any(map(_alive, family)) and time.monotonic() < deadline:
+        time.sleep(0.02)
+    for process in family | _descendants():
+        with suppress(psutil.Error):
+            process.kill()
+
+
+def _alive(process: psutil.Process) -> bool:
+    try:
+        return bool(process.is_running() and process.status() != psutil.STATUS_ZOMBIE)
+    except psutil.Error:
+        return False
 
 
 if __name__ == "__main__":
