@@ -2,6 +2,10 @@
 
 import os
 
+from bearingflow.tasks.servers.network import keep_loopback_off_the_proxy
+
+keep_loopback_off_the_proxy()
+
 # These are read when the three tools are imported, which happens only below this package.
 for _name, _value in {
     "DO_NOT_TRACK": "1",

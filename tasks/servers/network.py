@@ -1,14 +1,16 @@
-"""Telling within seconds that a server is away. The tools' own clients retry for minutes."""
+"""Reaching servers: past the proxy where they are local, and telling quickly that one is away."""
 
+import os
 import re
 import ssl
 from http.client import HTTPException
 from urllib.error import HTTPError
-from urllib.request import urlopen
+from urllib.request import getproxies, urlopen
 
 from bearingflow.errors import BearingflowError
 
-PATIENCE_SECONDS = 10
+PATIENCE_SECONDS = 10  # the tools' own clients retry for minutes
+LOCAL_HOSTS = ("127.0.0.1", "localhost", "::1")
 
 
 class Unreachable(BearingflowError):
@@ -18,6 +20,21 @@ class Unreachable(BearingflowError):
 def public(text: str) -> str:
     """The text without the user names and passwords of its URLs."""
     return re.sub(r"://[^/\s]*@", "://", text)
+
+
+def keep_loopback_off_the_proxy() -> None:
+    """Add this machine to `NO_PROXY`, which every client and child process obeys.
+
+    On Windows and macOS that variable hides the system's proxy settings from Python, so those are
+    put into the environment too.
+    """
+    proxies = getproxies()
+    exempt = [host.strip() for host in proxies.pop("no", "").split(",") if host.strip()]
+    if proxies and exempt != ["*"]:
+        if not any(name.lower().endswith("_proxy") for name in os.environ):
+            os.environ.update({f"{scheme}_proxy": url for scheme, url in proxies.items()})
+        hosts = ",".join(dict.fromkeys([*exempt, *LOCAL_HOSTS]))
+        os.environ.update(no_proxy=hosts, NO_PROXY=hosts)
 
 
 def require(name: str, url: str) -> None:
