@@ -1,7 +1,7 @@
 """A Prefect server for the length of one command, where none is configured."""
 
-import logging
 import os
+import secrets
 import shutil
 import socket
 import sys
@@ -13,12 +13,12 @@ from urllib.parse import quote
 from filelock import FileLock
 
 from bearingflow.errors import BearingflowError
+from bearingflow.files import replacing
+from bearingflow.flows import prefect_internals
 from bearingflow.tasks.servers import network
 from bearingflow.tasks.servers.processes import LOOPBACK, await_health, free_port, supervised
 
-# Prefect's own ephemeral server starts only after the client has imported the server's package.
-# Starting the same application first lets both import at once, which saves a third of a run.
-EPHEMERAL = {"PREFECT__SERVER_EPHEMERAL": "1", "PREFECT_UI_ENABLED": "0"}
+PASSWORD_FILE = "prefect-password"
 
 
 @contextmanager
@@ -29,10 +29,13 @@ def prefect_server(
 
     Enter this before Prefect is imported, as that is when Prefect reads its settings. An ephemeral
     server has no UI and fires no schedule. Port 0 means any that is free.
+
+    Prefect's own ephemeral server starts only after the client has imported the server's package.
+    Starting it first lets both import at once, which saves a third of a run.
     """
     os.environ.setdefault("PREFECT_LOGGING_LEVEL", "CRITICAL")
     os.environ.setdefault("PREFECT_CLIENT_MAX_RETRIES", "2")
-    logging.getLogger("EventsWorker").setLevel(logging.ERROR)  # it warns as it sends the last few
+    prefect_internals.quieten_events()
     if url := os.environ.get("PREFECT_API_URL"):
         network.require("The Prefect server", url)
         with _plainly(url):
@@ -41,19 +44,21 @@ def prefect_server(
     port = _vacant(port) if port else free_port()
     home, origin = local / "prefect", f"http://{LOOPBACK}:{port}"
     os.environ.setdefault("PREFECT_HOME", str(home))
-    os.environ["PREFECT_API_URL"] = f"{origin}/api"
-    command = [sys.executable, "-m", "uvicorn", "--factory", "prefect.server.api.server:create_app"]
+    # Whoever may call the API can start commands as this user.
+    password = _new_password() if ephemeral else _lasting_password(local / PASSWORD_FILE)
+    client = {"PREFECT_API_URL": f"{origin}/api", "PREFECT_API_AUTH_STRING": password}
+    os.environ.update(client)
+    command = prefect_internals.server_command(ephemeral=ephemeral)
     command += ["--host", LOOPBACK, "--port", str(port), "--log-level", "error"]
     env = {
-        "PREFECT__SERVER_FINAL": "1",
         "PREFECT_HOME": str(home),
+        "PREFECT_SERVER_API_AUTH_STRING": password,
         "PREFECT_SERVER_DATABASE_CONNECTION_URL": f"sqlite+aiosqlite:///{quote(str(home))}/prefect.db",
         "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(home / "ui"),
-        # By default any page in the user's browser may call the API, which can start commands.
+        # By default any page in the user's browser may call the API.
         "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": f"{origin},http://localhost:{port}",
         # A monitor makes a run each minute. This deletes those that are 90 days old.
         "PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED": "events,flow_runs",
-        **(EPHEMERAL if ephemeral else {}),
     }
     log = local / "prefect.log"
     try:
@@ -71,9 +76,36 @@ def prefect_server(
             try:
                 yield ready
             finally:
-                _send_events()
+                prefect_internals.send_events()
     finally:
-        del os.environ["PREFECT_API_URL"]
+        for name in client:
+            del os.environ[name]
+
+
+def how_to_open(local: Path) -> str:
+    """Where the running server's UI is. Only a terminal gets the link that holds the password."""
+    origin = network.public(os.environ["PREFECT_API_URL"]).removesuffix("/api")
+    file, password = local / PASSWORD_FILE, os.environ.get("PREFECT_API_AUTH_STRING")
+    if not file.exists() or file.read_text(encoding="utf-8").strip() != password:
+        return origin
+    if sys.stdout.isatty():
+        return f"{origin}{prefect_internals.SIGN_IN}#{password}"
+    return f"{origin} (its password is in {file})"
+
+
+def _new_password() -> str:
+    return f"bearingflow:{secrets.token_hex(24)}"
+
+
+def _lasting_password(file: Path) -> str:
+    """The same at each start, so that a browser stays signed in. Only its owner may read it."""
+    if not file.exists():
+        with replacing(file) as draft:
+            draft.touch(mode=0o600)
+            draft.write_text(_new_password() + "\n", encoding="utf-8")
+    if not (password := file.read_text(encoding="utf-8").strip()):
+        raise BearingflowError(f"{file} is empty. Delete it to get a new password.")
+    return password
 
 
 def _vacant(port: int) -> int:
@@ -119,11 +151,3 @@ def _plainly(url: str) -> Iterator[None]:
             raise
         text = str(cause).splitlines()[0] if str(cause) else type(cause).__name__
         raise BearingflowError(network.public(f"The Prefect server at {url}: {text}")) from error
-
-
-def _send_events() -> None:
-    """Task runs reach the server as events from a background thread, so that goes first."""
-    if "prefect.events.worker" in sys.modules:
-        from prefect.events.worker import EventsWorker
-
-        EventsWorker.drain_all(timeout=5)
