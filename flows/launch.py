@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from bearingflow.errors import BearingflowError
 from bearingflow.flows.server import prefect_server
 from bearingflow.tasks.project.folder import Project
 from bearingflow.tasks.versioning import staleness
@@ -15,9 +16,11 @@ def run(project: Project, changes: Mapping[str, Any]) -> list[str]:
     """Write `changes` to `params.yaml` and run what is stale. Returns the stages that ran."""
     with project.locked():
         if changes:
+            _require_labels(project, changes)
             staleness.prepare(project, changes)
         if staleness.up_to_date(project):
             return []
+        _require_labels(project, {})
         with prefect_server(project.local) as ready:
             staleness.prepare(project, {})
             # The server takes seconds to start: time enough for all that the stages will import.
@@ -25,6 +28,11 @@ def run(project: Project, changes: Mapping[str, Any]) -> list[str]:
 
             ready()
             return pipeline(project.root)
+
+
+def _require_labels(project: Project, changes: Mapping[str, Any]) -> None:
+    if lack := staleness.lack_of_labels(project, changes):
+        raise BearingflowError(lack)
 
 
 def compare(

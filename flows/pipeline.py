@@ -10,7 +10,8 @@ from bearingflow.errors import BearingflowError
 from bearingflow.tasks.project.folder import Project
 from bearingflow.tasks.stages.pipeline import STAGES
 from bearingflow.tasks.tracking.store import store_of
-from bearingflow.tasks.versioning import dvc_repository, staleness
+from bearingflow.tasks.versioning import staleness
+from bearingflow.tasks.versioning.dvc_repository import repository
 
 
 @task(cache_policy=NO_CACHE, task_run_name="{name}")
@@ -28,11 +29,11 @@ def pipeline(root: Path) -> list[str]:
     with project.locked():
         staleness.prepare(project, {})
         store_of(project).require_server()  # before the training, not after it
-        with dvc_repository.repository(project) as repo:
+        with repository(project) as repo:
             for stage in staleness.stale(project, repo):
-                if name := dvc_repository.name(stage):
-                    stage.remove_outs()
+                if name := stage.name:
+                    stage.clear()
                     run_stage(name, root)
                     ran.append(name)
-                dvc_repository.record(stage)
+                stage.record()
     return ran

@@ -23,6 +23,9 @@ def retrain(root: Path) -> State[Any]:
         with project.locked():
             syncing.version_local(project)
             syncing.take_in(project)
+            if lack := staleness.lack_of_labels(project, {}):
+                syncing.share(project, "Record local settings")
+                return lack
             ran = [] if staleness.up_to_date(project) else pipeline(root)
             headline = read_json(project.results / "summary.json")["headline"]
             registered = registration.current(project)

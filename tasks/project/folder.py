@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from bearingflow.errors import BearingflowError
 from bearingflow.settings import Settings
-from bearingflow.tasks.project.yaml_files import read_yaml
+from bearingflow.tasks.project.yaml_files import parse_yaml, read_yaml
 
 
 @dataclass(frozen=True)
@@ -72,15 +72,29 @@ class Project:
     def data_hash(self) -> str:
         return str(read_yaml(self.root / "data.dvc")["outs"][0]["md5"])
 
+    def data_hash_at(self, revision: str) -> str:
+        """The hash of `data/` in a commit, or nothing if it has none."""
+        text = self.git("show", f"{revision}:./data.dvc", check=False)
+        return str(parse_yaml(text, "data.dvc")["outs"][0]["md5"]) if text else ""
+
     def commit(self) -> str:
         """Git's HEAD, or nothing before the first commit."""
         return self.git("rev-parse", "--verify", "--quiet", "HEAD", check=False)
 
     def git(self, *arguments: str, check: bool = True) -> str:
-        done = subprocess.run(["git", *arguments], cwd=self.root, capture_output=True, text=True)
+        return self.git_bytes(*arguments, check=check).decode(errors="replace").strip()
+
+    def git_bytes(
+        self, *arguments: str, given: bytes = b"", index: Path | None = None, check: bool = True
+    ) -> bytes:
+        """Git's exact output, with `given` as its input and `index` in place of the user's."""
+        env = {**os.environ, "GIT_INDEX_FILE": str(index)} if index else None
+        command = ["git", *arguments]
+        done = subprocess.run(command, cwd=self.root, env=env, input=given, capture_output=True)
         if check and done.returncode:
-            raise BearingflowError(f"git failed: {(done.stderr or done.stdout).strip()}")
-        return done.stdout.strip()
+            complaint = (done.stderr or done.stdout).decode(errors="replace").strip()
+            raise BearingflowError(f"git failed: {complaint}")
+        return done.stdout
 
     def git_identity(self) -> list[str]:
         """Options that let git commit on a machine where nobody has given it a name."""

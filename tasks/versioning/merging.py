@@ -1,16 +1,13 @@
 """Bringing a teammate's changes into `data/` beside one's own. DVC would only overwrite."""
 
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from hashlib import file_digest
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import pandas as pd
-from dvc.repo import Repo
-from dvc_data.hashfile.hash_info import HashInfo
-from dvc_data.hashfile.tree import Tree
 
 from bearingflow.data.nameplate import Row
 from bearingflow.data.recordings import TABLE
@@ -20,7 +17,7 @@ from bearingflow.data.table import read_table
 from bearingflow.errors import BearingflowError, collecting, refuse
 from bearingflow.files import replacing
 from bearingflow.tasks.project.folder import Project
-from bearingflow.tasks.servers.network import Unreachable, public
+from bearingflow.tasks.versioning.dvc_repository import Repository
 
 T = TypeVar("T")
 
@@ -32,33 +29,11 @@ class Change(NamedTuple):
     content: Path | pd.DataFrame | None
 
 
-def has_remote(repo: Repo) -> bool:
-    return bool(repo.config["core"].get("remote"))
-
-
-@contextmanager
-def transfer() -> Iterator[None]:
-    """Each kind of DVC remote has errors of its own."""
-    try:
-        yield
-    except Exception as error:
-        raise Unreachable(f"The DVC remote: {public(str(error))}") from error
-
-
-def listing(repo: Repo, version: str) -> dict[str, str]:
-    """Each file's hash in the version of `data/` that has this hash. No version is no files."""
-    if not version:
-        return {}
-    _fetch(repo, [version])
-    tree = Tree.load(repo.cache.local, HashInfo("md5", version))
-    return {"/".join(parts): found.value for parts, _, found in tree}
-
-
-def plan(project: Project, repo: Repo, base: str, theirs: str) -> list[Change]:
+def plan(project: Project, repo: Repository, base: str, theirs: str) -> list[Change]:
     """What `data/` lacks of the changes from `base` to `theirs`. A conflict changes nothing."""
-    before, after = listing(repo, base), listing(repo, theirs)
+    before, after = repo.listing(base), repo.listing(theirs)
     names = [name for name in before | after if before.get(name) != after.get(name)]
-    _fetch(repo, [after[name] for name in names if name in after])
+    repo.fetch([after[name] for name in names if name in after])
     changes, conflicts = [], list[str]()
     # The table goes last, so that it never lists a file that has yet to come.
     for name in sorted(names, key=lambda name: name.lower() == TABLE):
@@ -68,10 +43,10 @@ def plan(project: Project, repo: Repo, base: str, theirs: str) -> list[Change]:
         if (ours := _md5(file)) == wanted:
             continue
         if ours == was:
-            changes.append(Change(file, _cached(repo, wanted) if wanted else None))
+            changes.append(Change(file, repo.cached(wanted) if wanted else None))
         elif name.lower() == TABLE and ours and was and wanted:
-            _fetch(repo, [was])
-            tables = _cached(repo, was), file, _cached(repo, wanted)
+            repo.fetch([was])
+            tables = repo.cached(was), file, repo.cached(wanted)
             with collecting(conflicts):
                 changes.append(
                     Change(file, merge_tables(*tables, project.settings().data.encoding))
@@ -87,6 +62,8 @@ def apply(project: Project, changes: Iterable[Change]) -> None:
     for file, content in changes:
         if content is None:
             file.unlink()
+            with suppress(OSError):  # unless more is in it
+                file.parent.rmdir()
         elif isinstance(content, Path):
             with replacing(file) as draft:
                 shutil.copyfile(content, draft)
@@ -137,19 +114,3 @@ def _md5(file: Path) -> str | None:
         return None
     with file.open("rb") as stream:
         return file_digest(stream, "md5").hexdigest()
-
-
-def _cached(repo: Repo, digest: str) -> Path:
-    return Path(repo.cache.local.oid_to_path(digest))
-
-
-def _fetch(repo: Repo, digests: list[str]) -> None:
-    lacking = [digest for digest in digests if not _cached(repo, digest).exists()]
-    if lacking and has_remote(repo):
-        with transfer():
-            repo.cloud.pull([HashInfo("md5", digest) for digest in lacking])
-    if not all(_cached(repo, digest).exists() for digest in lacking):
-        raise BearingflowError(
-            "data.dvc names recordings that neither the DVC cache nor a DVC remote holds. "
-            "Whoever committed them has yet to run `dvc push`."
-        )

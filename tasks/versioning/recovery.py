@@ -41,6 +41,7 @@ def repair_dvc(project: Project) -> None:
     """Call this under DVC's lock, before DVC reads its files."""
     for name in ("dvc.lock", "data.dvc"):
         _restore(project.root / name)
+    # DVC's list of the files in use, which it cannot read again once it is cut short.
     claims = project.root / ".dvc" / "tmp" / "rwlock"
     try:
         json.loads(claims.read_bytes())

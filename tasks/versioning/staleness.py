@@ -6,10 +6,7 @@ An up-to-date project gets its answer from DVC alone, without numpy, Prefect or 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from dvc.repo import Repo
-from dvc.stage import Stage
-
-from bearingflow.data.selection import select_domains
+from bearingflow.data.selection import fold, select_domains
 from bearingflow.errors import collecting, refuse
 from bearingflow.settings import Settings
 from bearingflow.tasks.project import params
@@ -17,24 +14,48 @@ from bearingflow.tasks.project.folder import Project
 from bearingflow.tasks.project.yaml_files import write_yaml
 from bearingflow.tasks.tracking import registration
 from bearingflow.tasks.tracking.store import store_of
-from bearingflow.tasks.versioning import dvc_repository
+from bearingflow.tasks.versioning import fingerprint
+from bearingflow.tasks.versioning.dvc_repository import Repository, Stage, repository
 
 
-def stale(project: Project, repo: Repo) -> Iterator[Stage]:
-    """The stages to run. Each is judged only once the caller has dealt with those before it."""
-    for stage in dvc_repository.plan(repo):
-        unregistered = dvc_repository.name(stage) == "evaluate" and not registration.current(
-            project
-        )
-        if unregistered or stage.changed():
+def stale(project: Project, repo: Repository) -> Iterator[Stage]:
+    """The stages to run. Each is checked only once the caller has dealt with those before it."""
+    for stage in repo.stages():
+        if stage.changed() or (stage.name == "evaluate" and not registration.current(project)):
             yield stage
 
 
 def up_to_date(project: Project) -> bool:
     project.settings()
-    dvc_repository.refresh_fingerprint(project)
-    with dvc_repository.repository(project) as repo:
+    fingerprint.refresh(project)
+    with repository(project) as repo:
         return next(stale(project, repo), None) is None
+
+
+def lack_of_labels(project: Project, changes: Mapping[str, Any]) -> str:
+    """Why there is nothing to train on yet, if so. A project that only monitors starts that way."""
+    from bearingflow.data.recordings import table_in
+    from bearingflow.data.table import read_table
+
+    settings = _settings(project, changes)
+    if not project.data.is_dir() or not (table := table_in(project.data)):
+        return ""  # that is a fault, which `prepare` names
+    rows, column = read_table(table, settings.data.encoding)[0].values(), fold(settings.data.label)
+    if any(column not in row for row in rows):
+        return ""
+    labels = {fold(row[column]) for row in rows} - {""}
+    advice = "`bearingflow confirm MACHINE LABEL` adds labelled recordings."
+    if not labels:
+        return f"There is nothing to learn from yet. {advice}"
+    # `auto` can say that a recording is unlike its one class. Any other would give it that class.
+    if len(labels) == 1 and settings.model.name != "auto":
+        method = settings.model.name
+        return f"Every label so far is {labels.pop()!r}, and {method} needs two classes. {advice}"
+    return ""
+
+
+def _settings(project: Project, changes: Mapping[str, Any]) -> Settings:
+    return Settings.parse(params.edited(project.params, changes), project.params.name)
 
 
 def prepare(project: Project, changes: Mapping[str, Any]) -> None:
@@ -45,7 +66,7 @@ def prepare(project: Project, changes: Mapping[str, Any]) -> None:
     from bearingflow.models.experiment.steps import method_for
     from bearingflow.tasks.stages.ingestion import listed
 
-    settings = Settings.parse(params.edited(project.params, changes), project.params.name)
+    settings = _settings(project, changes)
     problems: list[str] = []
     with collecting(problems):
         store_of(project)
@@ -59,4 +80,4 @@ def prepare(project: Project, changes: Mapping[str, Any]) -> None:
     refuse(problems)
     if changes:
         write_yaml(project.params, params.edited(project.params, changes))
-    dvc_repository.refresh_fingerprint(project)
+    fingerprint.refresh(project)

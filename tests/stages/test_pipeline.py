@@ -68,7 +68,7 @@ def test_only_what_changed_runs_again(project, bearingflow, tmp_path):
             (upgrade / layer).unlink()
             shutil.copytree(PACKAGE.parent / layer, upgrade / layer)
     with (upgrade / "models/base.py").open("a") as module:
-        module.write("# changed\n")
+        module.write("CHANGED = True\n")
     upgraded = bearingflow(project, "run", env={"PYTHONPATH": str(upgrade.parent)}).stdout
     assert "Ran ingest, segment, pretrain, finetune, evaluate." in upgraded
 

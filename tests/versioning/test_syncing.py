@@ -4,10 +4,12 @@ import pytest
 
 from bearingflow.datasets.simulator import FAULTS, simulate, write
 from bearingflow.errors import BearingflowError
+from bearingflow.flows import launch
 from bearingflow.tasks.project import creation
 from bearingflow.tasks.project.folder import Project
 from bearingflow.tasks.servers.network import Unreachable
-from bearingflow.tasks.versioning import syncing
+from bearingflow.tasks.versioning import snapshots, staleness, syncing
+from bearingflow.tasks.versioning.dvc_repository import repository
 from bearingflow.tasks.versioning.merging import merge_tables
 from tests.support.operating import add_recording, contents, edit_table, table
 
@@ -130,7 +132,6 @@ def test_a_killed_merge_is_undone_and_a_remote_that_is_away_is_transient(clones,
     ours.git("fetch")
     merge = ["merge", "--no-ff", "--no-commit", "-m", syncing.MERGE_SUBJECT, "origin/main"]
     ours.git(*ours.git_identity(), *merge)
-    (ours.root / ".git/index.lock").touch()
     sync(ours)
     assert ours.commit() == theirs.commit()
 
@@ -140,6 +141,44 @@ def test_a_killed_merge_is_undone_and_a_remote_that_is_away_is_transient(clones,
         sync(ours)
     assert (ours.data / added).exists()
     assert ours.git("log", "-1", "--format=%s") == "Version new recordings"
+
+
+def test_git_s_lock_is_never_removed(clones):
+    ours, _ = clones
+    (lock := ours.root / ".git/index.lock").touch()
+    with pytest.raises(Unreachable, match=r"delete .*index\.lock"):
+        sync(ours)
+    assert lock.exists()
+
+
+def test_a_model_s_snapshot_is_shared_with_data_that_no_branch_names(clones):
+    ours, theirs = clones
+    added = add_recording(ours.root, "inner", 1)
+    with repository(ours) as repo:
+        syncing.record_data(ours, repo)
+    tag = snapshots.of_model(ours, "a model")
+    relabel(ours, added, "cage")
+    sync(ours)
+    sync(theirs)
+    with repository(theirs) as repo:
+        files = repo.listing(theirs.data_hash_at(tag))
+        repo.fetch(list(files.values()))
+        assert "cage" not in repo.cached(files["recordings.csv"]).read_text()
+
+
+def test_a_project_without_labels_waits_for_them_and_still_shares(clones):
+    ours, theirs = clones
+    edit_table(ours.root, lambda rows: rows[:0])
+    sync(ours)
+    sync(theirs)
+    assert "nothing to learn from yet" in staleness.lack_of_labels(theirs, {})
+    with pytest.raises(BearingflowError, match="nothing to learn from yet"):
+        launch.run(theirs, {})
+    add_recording(theirs.root, "outer", 2)
+    syncing.version_data(theirs, "Confirm")
+    assert theirs.data_hash_at("HEAD") == theirs.data_hash() != ours.data_hash()
+    assert not staleness.lack_of_labels(theirs, {})
+    assert "needs two classes" in staleness.lack_of_labels(theirs, {"model.name": "broad"})
 
 
 def test_tables_merge_by_cell_whatever_their_separator(tmp_path):

@@ -1,0 +1,123 @@
+"""A hash of the code and libraries that can change a result, which `code.lock` shows to DVC.
+
+It is taken from the syntax tree, so comments, docstrings, layout and line ends play no part, and
+neither do the operating system or the build of Python.
+"""
+
+import ast
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from hashlib import sha256
+from importlib.metadata import PackageNotFoundError, version
+from importlib.util import find_spec
+from pathlib import Path
+
+from bearingflow.errors import BearingflowError
+from bearingflow.files import read_versioned, write_json, write_text
+from bearingflow.tasks.project.folder import Project
+
+FORMAT = 1  # of the cache
+# The code between a recording and a score, and the modules in it that only word or write things.
+CODE = ("", ".data", ".models", ".readers", ".signals", ".tasks.stages")
+LEFT_OUT = {
+    "bearingflow/__init__.py",
+    "bearingflow/errors.py",
+    "bearingflow/files.py",
+    "bearingflow/progress.py",
+    "bearingflow.data/importing.py",
+    "bearingflow.data/patterns.py",
+    "bearingflow.tasks.stages/reporting.py",
+}
+# Those that decode a file or compute a number.
+LIBRARIES = (
+    *("asammdf", "h5py", "nptdms", "pyarrow", "pymatreader", "python-calamine", "pyuff"),
+    *("soundfile", "deap", "numpy", "pandas", "scikit-learn", "scikit-optimize", "scipy", "torch"),
+)
+BEARINGS = "bearings.csv"
+
+
+def fingerprint() -> str:
+    """That of the installed code, as a comparison runs it: on this machine, or on a worker."""
+    return digest(_installed((*CODE, ".datasets", ".tasks.comparison")), _versions())
+
+
+def own_files(project: Project) -> list[Path]:
+    """The project's files beside `params.yaml` and `data/` that shape its model."""
+    return [file for file in [project.root / BEARINGS] if file.is_file()]
+
+
+def refresh(project: Project) -> None:
+    """Bring `code.lock` up to date. The code is parsed only if a byte of it has changed."""
+    own = {f.relative_to(project.root).as_posix(): f.read_bytes() for f in own_files(project)}
+    sources, versions = _installed(CODE) | own, _versions()
+    key = sha256(repr([sources, versions, Path(__file__).read_bytes()]).encode()).hexdigest()
+    cache = project.local / "fingerprint.json"
+    known = read_versioned(cache, FORMAT) if cache.exists() else {}
+    if known.get("key") != key:
+        known = {"format": FORMAT, "key": key, "fingerprint": digest(sources, versions)}
+        write_json(cache, known)
+    # DVC hashes the bytes, so a checkout's CRLF is replaced too.
+    file, text = project.root / "code.lock", f"{known['fingerprint']}\n"
+    if not file.exists() or file.read_bytes() != text.encode():
+        write_text(file, text)
+
+
+def digest(sources: Mapping[str, bytes], versions: Mapping[str, str]) -> str:
+    """Of files' contents by name, and of libraries' versions by name."""
+    meanings = {name: _meaning(name, content) for name, content in sources.items()}
+    return sha256(json.dumps([meanings, versions], sort_keys=True).encode()).hexdigest()
+
+
+def _installed(packages: Iterable[str]) -> dict[str, bytes]:
+    sources = {}
+    for package in packages:
+        spec = find_spec(f"bearingflow{package}")
+        assert spec is not None
+        folder = Path(str(spec.origin)).parent
+        for file in sorted(folder.rglob("*") if package else folder.glob("*")):
+            name = f"{spec.name}/{file.relative_to(folder).as_posix()}"
+            if file.suffix in (".py", ".json", ".csv") and name not in LEFT_OUT:
+                sources[name] = file.read_bytes()
+    return sources
+
+
+def _versions() -> dict[str, str]:
+    """Without the name of the build, as in torch's `2.6.0+cpu`."""
+    found = {}
+    for name in LIBRARIES:
+        with suppress(PackageNotFoundError):
+            found[name] = version(name).partition("+")[0]
+    return found
+
+
+def _meaning(name: str, content: bytes) -> str:
+    if not name.endswith(".py"):
+        return sha256(b"\n".join(content.splitlines())).hexdigest()
+    try:
+        return " ".join(_tokens(ast.parse(content)))
+    except SyntaxError as error:
+        raise BearingflowError(f"{name}, line {error.lineno}: {error.msg}.") from None
+
+
+def _tokens(node: object) -> Iterator[str]:
+    """Unlike `ast.dump`, this leaves out empty fields, which each version of Python adds to."""
+    match node:
+        case ast.Expr(value=ast.Constant(value=str())):  # a docstring
+            return
+        case ast.Constant():
+            yield f"Constant({node.value!a})"
+        case ast.JoinedStr():  # an f-string, in which some versions of Python leave empty pieces
+            pieces = [piece for piece in node.values if getattr(piece, "value", None) != ""]
+            yield from ("f(", *_tokens(pieces), ")")
+        case ast.AST():
+            yield f"{type(node).__name__}("
+            for field, value in sorted(ast.iter_fields(node)):
+                if value is not None and (inner := list(_tokens(value))):
+                    yield from (f"{field}=", *inner)
+            yield ")"
+        case list():
+            for item in node:
+                yield from _tokens(item)
+        case _:
+            yield ascii(node)
