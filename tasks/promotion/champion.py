@@ -1,82 +1,116 @@
 """Moving the `champion` alias: by the rule after a run, or by hand."""
 
+from collections.abc import Iterator
+
 from bearingflow.errors import BearingflowError
 from bearingflow.models.model import Model
 from bearingflow.tasks.project.folder import Project
-from bearingflow.tasks.promotion import holdout, loading
+from bearingflow.tasks.promotion import loading
+from bearingflow.tasks.promotion.comparing import Candidate
 from bearingflow.tasks.promotion.holdout import HoldoutSet
-from bearingflow.tasks.promotion.rule import Contender, Ruling, judge
+from bearingflow.tasks.promotion.rule import Contender, Decision, decide
+from bearingflow.tasks.servers.network import Unreachable
 from bearingflow.tasks.tracking import registration, registry, versions
 from bearingflow.tasks.tracking.runs import Tracker, connect
+from bearingflow.tasks.tracking.versions import Version
 
-DECISION = "promotion"
+# Tags of a version: the hash of its weights, and the former champions that it did not match.
 WEIGHTS = "weights_hash"
+UNMATCHED = "unmatched_versions"
 
 
-def contender(tracker: Tracker, version: str) -> Contender:
-    found = versions.require(tracker.project, version)
-    with loading.files_of(tracker.project, found) as folder:
-        model = Model.load(loading.model_in(folder, found))
-        return Contender(model, HoldoutSet.load(folder / holdout.FILE))
-
-
-def consider(tracker: Tracker, version: str, challenger: Contender, weights: str) -> str:
+def consider(tracker: Tracker, new: Candidate, weights: str) -> str:
     """Give a new version the alias if it has earned it. Returns the decision with its reason."""
     while True:
-        reigning = registry.champion(tracker)
-        ruling = _rule(tracker, reigning, challenger, weights) if reigning else None
+        champion = registry.find(tracker)
+        decision = _decide(tracker, champion, new, weights)
         # MLflow has no compare-and-set, and a teammate's model may have won in the meantime.
-        if registry.champion(tracker) == reigning:
+        if registry.find(tracker) == champion:
             break
-    if ruling and not ruling.promote:
+    version, reason = new.version, decision.reason
+    if not champion:
+        registry.set_champion(tracker, version)
+        registry.record(tracker, version, f"Promoted: {reason}.")
+        return f"Version {version} is the champion."
+    former = champion.number
+    if not decision.promote:
+        registry.record(tracker, version, f"Refused in favour of version {former}: {reason}.")
         return (
-            f"Version {version} is registered, but version {reigning} stays the champion: "
-            f"{ruling.reason}. `bearingflow promote {version}` overrides this."
+            f"Version {version} is registered, but version {former} stays the champion: "
+            f"{reason}. `bearingflow promote {version}` overrides this."
         )
-    registry.crown(tracker, version)
-    reason = f", in place of version {reigning}: {ruling.reason}" if ruling else ""
-    return f"Version {version} is the champion{reason}."
+    if decision.unmatched:
+        registry.tag(tracker, version, UNMATCHED, " ".join(decision.unmatched))
+    registry.set_champion(tracker, version)
+    registry.record(tracker, version, f"Promoted in place of version {former}: {reason}.")
+    registry.record(tracker, former, f"Replaced by version {version}.")
+    return f"Version {version} is the champion, in place of version {former}: {reason}."
 
 
-def _rule(tracker: Tracker, reigning: str, challenger: Contender, weights: str) -> Ruling:
+def _decide(tracker: Tracker, champion: Version | None, new: Candidate, weights: str) -> Decision:
+    if not champion:
+        return Decision(True, "there was no champion")
     model = registry.registered(tracker)
-    if model and (withdrawn := model.tags.get(_withdrawal(weights))):
-        return Ruling(False, f"it is the same model as version {withdrawn}, which was rolled back")
+    if model and (earlier := model.tags.get(_rolled_back(weights))):
+        return Decision(False, f"it is the same model as version {earlier}, which was rolled back")
     try:
-        champion = contender(tracker, reigning)
+        return decide(
+            _candidate(tracker.project, champion),
+            new,
+            tracker.store.promotion.tolerance,
+            _unmatched(tracker, champion),
+        )
+    except Unreachable:
+        raise
     except BearingflowError as error:
-        return Ruling(False, f"the two cannot be compared ({error})")
-    return judge(champion, challenger, tracker.store.promotion.tolerance)
+        return Decision(False, f"the two cannot be compared ({error})")
 
 
-def _withdrawal(weights: str) -> str:
+def _candidate(project: Project, version: Version) -> Candidate:
+    with loading.files_of(project, version) as folder:
+        model = Model.load(loading.model_in(folder, version))
+        return Candidate(version.number, model, HoldoutSet.load(folder))
+
+
+def _unmatched(tracker: Tracker, champion: Version) -> Iterator[Candidate]:
+    """One at a time, for their size. Deleting a version in MLflow takes it out of the rule."""
+    for number in champion.tags.get(UNMATCHED, "").split():
+        if version := registry.find(tracker, number):
+            yield _candidate(tracker.project, version)
+
+
+def _rolled_back(weights: str) -> str:
     return f"rolled_back.{weights}"
 
 
-def promote(project: Project, version: str) -> str:
-    """Make `version` the champion, whatever the rule says. Returns what was done."""
+def promote(project: Project, number: str) -> str:
+    """Make a version the champion, whatever the rule says. Returns what was done."""
     with connect(project) as tracker:
         client, name = tracker.client, tracker.store.model_name
         if not registry.registered(tracker):
             raise BearingflowError("No model is registered yet. `bearingflow run` trains one.")
-        # The alias may only go to a version that answers.
-        registry.load(tracker, registry.uri_of(tracker, version))
-        former = registry.champion(tracker)
-        if former == version:
-            return f"Version {version} is the champion already."
-        weights = {
-            number: client.get_model_version(name, number).tags.get(WEIGHTS, "")
-            for number in filter(None, (former, version))
-        }
+        loading.load_registered(project, number)  # the alias may only go to a version that loads
+        version, former = versions.require(project, number), registry.find(tracker)
+        if former and former.number == number:
+            return f"Version {number} is the champion already."
+        backwards = former is not None and int(former.number) > int(number)
         # Any clone registers the current result anew, which must not undo a rollback.
-        if former and int(former) > int(version):
-            client.set_registered_model_tag(name, _withdrawal(weights[former]), former)
-        client.delete_registered_model_tag(name, _withdrawal(weights[version]))
-        registry.crown(tracker, version)
-        replaced = f", in place of version {former}" if former else ""
-        decision = f"Version {version} is the champion{replaced}: it was promoted by hand."
-        client.set_model_version_tag(name, version, f"{DECISION}.override", decision)
+        if former and backwards:
+            tag = _rolled_back(former.tags.get(WEIGHTS, ""))
+            client.set_registered_model_tag(name, tag, former.number)
+        client.delete_registered_model_tag(name, _rolled_back(version.tags.get(WEIGHTS, "")))
+        registry.set_champion(tracker, number)
+        replaced = f", in place of version {former.number}" if former else ""
+        registry.record(tracker, number, f"Promoted by hand{replaced}.")
+        if former:
+            event = "Rolled back to" if backwards else "Replaced by"
+            registry.record(tracker, former.number, f"{event} version {number}, by hand.")
+    decision = f"Version {number} is the champion{replaced}: it was promoted by hand."
     loading.keep_champion(project)
     if registered := registration.current(project):
         registration.save(project, registered._replace(decision=decision))
     return decision
+
+
+def contender(tracker: Tracker, version: str) -> Contender:
+    return Contender(*_candidate(tracker.project, versions.require(tracker.project, version))[1:])

@@ -4,6 +4,7 @@ The store is asked each time which version holds the alias, since anyone may hav
 that lie on a server are kept in `.bearingflow/champion/`, and stand in while it is away.
 """
 
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -69,6 +70,14 @@ def load_registered(project: Project, number: str | None = None) -> Registered |
     if "simulated" in version.tags.get("measures", ""):
         title += ", trained on simulated data"
     return Registered(version.number, model, profiles, title, warning)
+
+
+def number_in(project: Project, uri: str) -> str | None:
+    """The number of the version that a `models:/` URI names, if it is of the project's model."""
+    name = re.escape(store_of(project).model_name)
+    named = re.fullmatch(rf"models:/{name}(?:/(\d+)|@([\w-]+))", uri)
+    version = versions.find(project, named[1] or named[2]) if named else None
+    return version.number if version else None
 
 
 def keep_champion(project: Project) -> Version | None:

@@ -1,22 +1,34 @@
 """Giving MLflow a project's result. Both routes do this once, from the stages' files."""
 
 import json
+from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from mlflow.entities import Dataset, DatasetInput, InputTag
 
+from bearingflow.data.selection import describe
 from bearingflow.models.experiment.outcome import Outcome
 from bearingflow.tasks.project.folder import Project
-from bearingflow.tasks.promotion import champion, holdout, loading
-from bearingflow.tasks.promotion.rule import Contender
+from bearingflow.tasks.promotion import champion, loading
+from bearingflow.tasks.promotion.comparing import Candidate
+from bearingflow.tasks.promotion.holdout import holdout_set_of
 from bearingflow.tasks.tracking import registration, registry
 from bearingflow.tasks.tracking.runs import Tracker, connect
+from bearingflow.tasks.versioning import snapshots
+
+LONGEST_DATASET_NAME = 500  # in MLflow's tables
+# What the windows of each role were for, in MLflow's words.
+CONTEXTS = {"pretrain": "training", "validate": "validation", "adapt": "training", "test": "test"}
 
 
 def publish(project: Project, outcome: Outcome) -> None:
     """Log one run with its trials, files and both models, and register the fine-tuned one."""
-    lineage = {"data_hash": project.data_hash(), "measures": outcome.segments.measures}
+    lineage = {
+        "data_hash": project.data_hash(),
+        "measures": outcome.segments.measures,
+        snapshots.TAG: snapshots.of_model(project, outcome.title),
+    }
     tags = {
         **lineage,
         "kind": "pipeline",
@@ -27,9 +39,8 @@ def publish(project: Project, outcome: Outcome) -> None:
     }
     with connect(project) as tracker, tracker.run(outcome.title, tags=tags) as run_id:
         curves = outcome.finetuned.model.method.curves_
-        metrics = outcome.metrics | {"fit_seconds": outcome.fit_seconds}
-        tracker.log(run_id, outcome.params, {**metrics, **curves})
-        tracker.client.log_inputs(run_id, [_dataset(project, outcome)])
+        tracker.log(run_id, outcome.params, {"fit_seconds": outcome.fit_seconds, **curves})
+        tracker.client.log_inputs(run_id, _datasets(outcome))
         tracker.log_trials(run_id, "pretrain", outcome.pretrained.trials)
         tracker.log_trials(run_id, "finetune", outcome.finetuned.trials)
         tracker.client.log_artifacts(run_id, str(project.results))
@@ -46,33 +57,48 @@ def _register(
     tracker: Tracker, run_id: str, outcome: Outcome, lineage: dict[str, str]
 ) -> tuple[str, str]:
     """The new version's number, and whether it became the champion and why."""
-    project = tracker.project
-    challenger = Contender(outcome.finetuned.model, holdout.holdout_set_of(outcome))
-    parent = registry.log_model(tracker, run_id, project.artifacts / "pretrained")
-    with TemporaryDirectory() as extras:
-        challenger.holdout_set.save(Path(extras, holdout.FILE))
-        model = registry.log_model(tracker, run_id, project.artifacts / "finetuned", Path(extras))
+    project, params, holdout_set = tracker.project, outcome.params, holdout_set_of(outcome)
+    parent = registry.log_model(tracker, run_id, project.artifacts / "pretrained", params)
+    with TemporaryDirectory() as folder:
+        holdout_set.save(extras := Path(folder))
+        model = registry.log_model(tracker, run_id, project.artifacts / "finetuned", params, extras)
+    # A metric shows on the run's page, and on that of the model which it scores.
+    before = {k: v for k, v in outcome.metrics.items() if k.startswith("source_only_")}
+    after = {k: v for k, v in outcome.metrics.items() if k not in before}
+    tracker.log(run_id, {}, before, model_id=parent)
+    tracker.log(run_id, {}, after, model_id=model)
+
     weights = registration.weights_hash(project)
-    tags = {**lineage, "pretrained": parent, champion.WEIGHTS: weights}
-    version = registry.register(tracker, run_id, model, tags)
+    tags = {**lineage, "pretrained": f"models:/{parent}", champion.WEIGHTS: weights}
+    description = f"{outcome.title}. {outcome.headline}"
+    version = registry.register(tracker, run_id, model, description, tags)
     if project.experiment:
-        decision = (
+        registry.record(tracker, version, "Not considered for promotion, as an experiment.")
+        return version, (
             f"Version {version} is registered. As an experiment, it did not move the champion."
         )
-    else:
-        decision = champion.consider(tracker, version, challenger, weights)
-    name = tracker.store.model_name
-    tracker.client.set_model_version_tag(name, version, champion.DECISION, decision)
-    tracker.client.set_tag(run_id, champion.DECISION, decision)
-    return version, decision
+    new = Candidate(version, outcome.finetuned.model, holdout_set)
+    return version, champion.consider(tracker, new, weights)
 
 
-def _dataset(project: Project, outcome: Outcome) -> DatasetInput:
-    dataset = Dataset(
-        name="data",
-        digest=project.data_hash(),
-        source_type="local",
-        source=json.dumps({"uri": "data.dvc"}),
-        profile=json.dumps({"num_rows": len(outcome.corpus.entries)}),
-    )
-    return DatasetInput(dataset, [InputTag("mlflow.data.context", "training")])
+def _datasets(outcome: Outcome) -> list[DatasetInput]:
+    """A dataset for each role. Its digest is the same wherever the windows and labels are."""
+    inputs = []
+    for side in ("source", "target"):
+        selection = describe(getattr(outcome.settings, side))
+        for role, windows in getattr(outcome.segments, side).table.groupby("role", sort=False):
+            content = windows[["digest", "start", "stop", "label"]].to_json(orient="values")
+            profile = {
+                "num_rows": len(windows),
+                "recordings": windows["path"].nunique(),
+                "windows_by_label": windows["label"].value_counts().to_dict(),
+            }
+            dataset = Dataset(
+                name=f"{role}: {selection or side}"[:LONGEST_DATASET_NAME],
+                digest=sha256(content.encode()).hexdigest()[:8],
+                source_type="local",
+                source=json.dumps({"uri": "data.dvc"}),
+                profile=json.dumps(profile),
+            )
+            inputs.append(DatasetInput(dataset, [InputTag("mlflow.data.context", CONTEXTS[role])]))
+    return inputs

@@ -1,14 +1,17 @@
 """Models in MLflow: logging, registering, the `champion` alias, and loading them back."""
 
+import json
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import mlflow
 from mlflow.artifacts import download_artifacts
 from mlflow.entities import LoggedModelOutput
+from mlflow.entities.model_registry import RegisteredModel
+from mlflow.exceptions import MlflowException
 
 from bearingflow.errors import BearingflowError
 from bearingflow.models.model import Model
@@ -16,16 +19,29 @@ from bearingflow.tasks.tracking import mlflow_private
 from bearingflow.tasks.tracking.runs import Tracker
 from bearingflow.tasks.tracking.versions import CHAMPION, Version
 
+# The tag of a version's first event, which its run has too. Later ones are `promotion.2` and so on.
+EVENT = "promotion"
+DESCRIPTION = (
+    "Diagnoses rolling-bearing faults from vibration. The version with the alias `champion` is in "
+    "use. Each version's `promotion` tags say what was decided about it, when and why."
+)
 
-def log_model(tracker: Tracker, run_id: str, trained: Path, extras: Path | None = None) -> str:
-    """Log a stage's model as a pyfunc named after the stage's folder. Returns its URI.
+
+def log_model(
+    tracker: Tracker,
+    run_id: str,
+    trained: Path,
+    params: Mapping[str, object],
+    extras: Path | None = None,
+) -> str:
+    """Log a stage's model as a pyfunc named after the stage's folder. Returns its id.
 
     What the folder `extras` holds is stored beside the model.
     """
     from bearingflow.tasks.pyfunc import package
 
-    client = tracker.client
-    logged = client.create_logged_model(tracker.experiment_id, trained.name, run_id)
+    client, texts = tracker.client, {name: str(value) for name, value in params.items()}
+    logged = client.create_logged_model(tracker.experiment_id, trained.name, run_id, params=texts)
     with TemporaryDirectory() as folder:
         package(trained / "model", Path(folder), run_id=run_id, model_id=logged.model_id)
         client.log_model_artifacts(logged.model_id, folder)
@@ -33,23 +49,29 @@ def log_model(tracker: Tracker, run_id: str, trained: Path, extras: Path | None 
         client.log_model_artifacts(logged.model_id, str(extras))
     client.finalize_logged_model(logged.model_id, "READY")
     client.log_outputs(run_id, [LoggedModelOutput(logged.model_id, 0)])
-    return str(logged.model_uri)
+    return str(logged.model_id)
 
 
-def register(tracker: Tracker, run_id: str, uri: str, tags: Mapping[str, str]) -> str:
-    """Make a logged model the next version of the project's model."""
+def register(
+    tracker: Tracker, run_id: str, model_id: str, description: str, tags: Mapping[str, str]
+) -> str:
+    """Make a logged model the next version of the project's model. Returns its number."""
     client, name = tracker.client, tracker.store.model_name
     if not registered(tracker):
         # A teammate may be first.
         with _unless("RESOURCE_ALREADY_EXISTS"):
-            client.create_registered_model(name)
-    model_id = uri.removeprefix("models:/")
+            client.create_registered_model(name, description=DESCRIPTION)
+    uri = f"models:/{model_id}"
     with mlflow_private.default_store(client.tracking_uri):
-        made = client.create_model_version(name, uri, run_id, dict(tags), model_id=model_id)
+        made = client.create_model_version(
+            name, uri, run_id, dict(tags), description=description, model_id=model_id
+        )
+    link = json.dumps([{"name": name, "version": made.version}])
+    client.set_logged_model_tags(model_id, {mlflow_private.MODEL_VERSIONS: link})
     return str(made.version)
 
 
-def registered(tracker: Tracker) -> mlflow.entities.model_registry.RegisteredModel | None:
+def registered(tracker: Tracker) -> RegisteredModel | None:
     with _unless("RESOURCE_DOES_NOT_EXIST"):
         return tracker.client.get_registered_model(tracker.store.model_name)
     return None
@@ -59,26 +81,12 @@ def registered(tracker: Tracker) -> mlflow.entities.model_registry.RegisteredMod
 def _unless(code: str) -> Iterator[None]:
     try:
         yield
-    except mlflow.MlflowException as error:
+    except MlflowException as error:
         if error.error_code != code:
             raise
 
 
-def champion(tracker: Tracker) -> str | None:
-    """The version that holds the alias, if any does."""
-    model = registered(tracker)
-    return str(model.aliases[CHAMPION]) if model and CHAMPION in model.aliases else None
-
-
-def crown(tracker: Tracker, version: str) -> None:
-    tracker.client.set_registered_model_alias(tracker.store.model_name, CHAMPION, version)
-
-
-def uri_of(tracker: Tracker, version: str) -> str:
-    return f"models:/{tracker.store.model_name}/{version}"
-
-
-def find(tracker: Tracker, number_or_alias: str) -> Version | None:
+def find(tracker: Tracker, number_or_alias: str = CHAMPION) -> Version | None:
     client, model = tracker.client, registered(tracker)
     if not model or not (number_or_alias.isdecimal() or number_or_alias in model.aliases):
         return None
@@ -88,6 +96,34 @@ def find(tracker: Tracker, number_or_alias: str) -> Version | None:
         location = client.get_model_version_download_uri(model.name, number)
         return Version(number, found.run_id or "", location, found.tags)
     return None
+
+
+def champion(tracker: Tracker) -> str | None:
+    """The version that holds the alias, if any does."""
+    found = find(tracker)
+    return found.number if found else None
+
+
+def set_champion(tracker: Tracker, version: str) -> None:
+    tracker.client.set_registered_model_alias(tracker.store.model_name, CHAMPION, version)
+
+
+def tag(tracker: Tracker, version: str, name: str, value: str) -> None:
+    tracker.client.set_model_version_tag(tracker.store.model_name, version, name, value)
+
+
+def record(tracker: Tracker, version: str, event: str) -> None:
+    """Add a dated event to a version's tags. Unlike "is the champion", it stays true."""
+    found = tracker.client.get_model_version(tracker.store.model_name, version)
+    text = f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC. {event}"
+    earlier = sum(name.partition(".")[0] == EVENT for name in found.tags)
+    tag(tracker, version, f"{EVENT}.{earlier + 1}" if earlier else EVENT, text)
+    if not earlier and found.run_id:
+        tracker.client.set_tag(found.run_id, EVENT, text)
+
+
+def uri_of(tracker: Tracker, version: str) -> str:
+    return f"models:/{tracker.store.model_name}/{version}"
 
 
 def download(tracker: Tracker, uri: str, folder: Path) -> None:

@@ -3,8 +3,9 @@
 import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -64,21 +65,36 @@ class Tracker:
         run_id: str,
         params: Mapping[str, Any],
         metrics: Mapping[str, float | Sequence[float]],
+        *,
+        model_id: str | None = None,
     ) -> None:
-        """A metric that is a sequence is logged as a curve."""
+        """A metric that is a sequence is logged as a curve. `model_id` is the model it scores."""
         now = int(time.time() * 1000)
         points = [
-            Metric(name, float(value), now, step)
+            Metric(name, float(value), now, step, model_id)
             for name, values in metrics.items()
             for step, value in enumerate(values if isinstance(values, Sequence) else [values])
         ]
         self.client.log_batch(run_id, points, [Param(k, str(v)) for k, v in params.items()])
 
     def log_trials(self, parent: str, stage: str, trials: Sequence[Trial]) -> None:
+        """A nested run for each trial, and on `parent` the search's progress as two curves."""
+        if not trials:
+            return
+        scores = [trial.score for trial in trials]
+        best = list(accumulate(scores, max))
+        self.log(parent, {}, {f"{stage}_search_score": scores, f"{stage}_search_best": best})
         for number, trial in enumerate(trials, 1):
-            with self.run(f"{stage} trial {number}", parent=parent, tags={"kind": "trial"}) as run:
+            settings = ", ".join(f"{k}={_brief(value)}" for k, value in trial.settings.items())
+            name = f"{stage} {number}: {settings or 'defaults'}"
+            with self.run(name, parent=parent, tags={"kind": "trial"}) as run:
                 params = {f"model.{name}": value for name, value in trial.settings.items()}
-                self.log(run, params, {"search_score": trial.score, "fit_seconds": trial.seconds})
+                metrics = {"search_score": trial.score, "fit_seconds": trial.seconds}
+                self.log(run, {**params, "trial": number}, metrics)
+
+
+def _brief(value: object) -> str:
+    return f"{value:.3g}" if isinstance(value, float) else str(value)
 
 
 @contextmanager
@@ -88,14 +104,17 @@ def connect(project: Project) -> Iterator[Tracker]:
     store.require_server()
     try:
         # Two processes that create the database together crash one another.
-        with FileLock(project.local / "store.lock"):
+        writable = os.access(project.local, os.W_OK)
+        with FileLock(project.local / "store.lock") if writable else nullcontext():
             if database := store.database(project):
                 if not database.exists():
                     _create(database)
-                mlflow_private.follow_move(database)
+                if os.access(database, os.W_OK):
+                    mlflow_private.follow_move(database)
             client = MlflowClient(store.uri(project), store.uri(project))
             tracker = Tracker(client, store, _experiment(client, store, project), project)
-        _close_abandoned(tracker)
+        if writable:
+            _close_abandoned(tracker)
         yield tracker
     except MlflowException as error:
         store.require_server()

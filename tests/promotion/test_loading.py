@@ -9,7 +9,7 @@ from mlflow import MlflowClient
 
 from bearingflow.errors import BearingflowError
 from bearingflow.tasks.project.folder import Project
-from bearingflow.tasks.promotion.loading import load_registered
+from bearingflow.tasks.promotion.loading import load_registered, number_in
 from bearingflow.tasks.servers.network import Unreachable
 from bearingflow.tasks.stages.pipeline import evaluate
 from bearingflow.tasks.tracking import registration
@@ -35,6 +35,8 @@ def test_the_champion_follows_the_alias_wherever_it_is_moved(project):
     assert load_registered(here).version == "2"
     client.set_registered_model_alias("bearingflow", "champion", "1")
     assert load_registered(here).version == "1"
+    uris = ["bearingflow@champion", "bearingflow/2", "other/2"]
+    assert [number_in(here, f"models:/{uri}") for uri in uris] == ["1", "2", None]
     client.delete_model_version("bearingflow", "1")
     assert load_registered(here) is None
     assert load_registered(here, "2").version == "2"

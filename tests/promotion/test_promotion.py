@@ -5,9 +5,9 @@ import pytest
 
 from bearingflow.errors import BearingflowError
 from bearingflow.tasks.project.folder import Project
-from bearingflow.tasks.promotion.champion import WEIGHTS, promote
+from bearingflow.tasks.promotion.champion import UNMATCHED, WEIGHTS, promote
 from bearingflow.tasks.stages import pipeline
-from bearingflow.tasks.tracking import registration
+from bearingflow.tasks.tracking import registration, versions
 from tests.support.operating import IDENTITY, champion, contents, edit_table, rotate, store
 
 LOAD = "import mlflow; mlflow.pyfunc.load_model('models:/bearingflow@champion')"
@@ -20,8 +20,10 @@ def test_rotated_labels_leave_the_champion_until_it_is_overridden(project, beari
     printed = bearingflow(project, "run").stdout
     assert "Version 2 is registered, but version 1 stays the champion: it scores" in printed
     version = store(project).get_model_version("bearingflow", "2")
-    assert version.tags["promotion"] in printed
-    assert store(project).get_run(version.run_id).data.tags["promotion"] in printed
+    event, reason = version.tags["promotion"].split(": ", 1)
+    assert event.endswith("UTC. Refused in favour of version 1")
+    assert reason in printed
+    assert store(project).get_run(version.run_id).data.tags["promotion"] == f"{event}: {reason}"
     assert champion(store(project)) == 1
 
     assert "in place of version 1" in bearingflow(project, "promote", 2).stdout
@@ -41,6 +43,27 @@ def test_a_rollback_is_not_undone_by_registering_the_same_model_again(project):
     assert champion(store(project)) == 1
     with pytest.raises(BearingflowError, match="9"):
         promote(here, "9")
+
+
+def test_the_former_champions_that_a_version_fell_short_of_are_asked_again(project):
+    here, client = Project(project), store(project)
+    pipeline.evaluate(here)
+    client.set_model_version_tag("bearingflow", "2", UNMATCHED, "1")
+    (versions.on_disk(versions.find(here, "1")) / "holdout.npz").unlink()
+    pipeline.evaluate(here)
+    assert "version 2 stays the champion" in registration.current(here).decision
+    client.delete_model_version("bearingflow", "1")
+    pipeline.evaluate(here)
+    assert champion(client) == 4
+
+
+def test_a_run_tells_of_the_store_as_it_is_now(project, bearingflow):
+    client = store(project)
+    client.delete_registered_model_alias("bearingflow", "champion")
+    assert "No version is the champion now" in bearingflow(project, "run").stdout
+    client.delete_registered_model("bearingflow")
+    assert "Ran evaluate." in bearingflow(project, "run").stdout
+    assert champion(client) == 1
 
 
 def test_a_copy_keeps_to_itself_and_outlives_the_original(project, tmp_path, bearingflow, shell):

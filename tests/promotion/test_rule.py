@@ -10,8 +10,9 @@ from bearingflow.models.experiment import steps
 from bearingflow.models.experiment.outcome import Outcome
 from bearingflow.settings import Settings
 from bearingflow.tasks.promotion import holdout
+from bearingflow.tasks.promotion.comparing import Candidate
 from bearingflow.tasks.promotion.holdout import HoldoutSet, holdout_set_of
-from bearingflow.tasks.promotion.rule import Contender, judge
+from bearingflow.tasks.promotion.rule import decide
 from tests.support.operating import ROTATION
 
 FAN = Rig("fan", rpm=1500, modes=((700, 0.05), (3100, 0.04)))
@@ -36,14 +37,14 @@ def train(recordings, rate=12000, **given):
     segments = steps.segment(corpus, settings)
     first = steps.pretrain(segments.source, settings)
     second = steps.finetune(first.model, segments.source, segments.target, settings)
-    return Contender(
-        second.model, holdout_set_of(Outcome(settings, corpus, segments, first, second))
+    return Candidate(
+        "1", second.model, holdout_set_of(Outcome(settings, corpus, segments, first, second))
     )
 
 
-def stored(contender, folder):
-    contender.holdout_set.save(folder / "dossier.npz")
-    return contender._replace(holdout_set=HoldoutSet.load(folder / "dossier.npz"))
+def stored(candidate, folder):
+    candidate.holdout_set.save(folder)
+    return candidate._replace(holdout_set=HoldoutSet.load(folder))
 
 
 @pytest.fixture(scope="module")
@@ -52,15 +53,77 @@ def champion(tmp_path_factory):
 
 
 def test_a_model_as_good_takes_over(champion):
-    ruling = judge(champion, train(rig() + rig([0], seed=1), seed=1), TOLERANCE)
-    assert ruling.promote
-    assert "the champion's held-out windows" in ruling.reason
+    decision = decide(champion, train(rig() + rig([0], seed=1), seed=1), TOLERANCE)
+    assert decision.promote
+    assert "the champion's held-out target" in decision.reason
+    assert "held-out source" in decision.reason
 
 
 def test_a_worse_model_does_not_unless_the_tolerance_allows_it(champion):
     worse = train([recording for recording in rig() if recording.label != "ball"])
-    assert "beyond the tolerance of 2.0%" in judge(champion, worse, TOLERANCE).reason
-    assert judge(champion, worse, 0.3).promote
+    assert "beyond the tolerance of 2.0%" in decide(champion, worse, TOLERANCE).reason
+    assert decide(champion, worse, 0.3).promote
+
+
+class Spoilt:
+    """A model that names the next class for a share of the windows, or only of those at `rpm`."""
+
+    def __init__(self, model, share, rpm=None):
+        self.model, self.share, self.rpm = model, share, rpm
+
+    def __getattr__(self, name):
+        return getattr(self.model, name)
+
+    def predict_windows(self, samples, starts, **facts):
+        X, proba = self.model.predict_windows(samples, starts, **facts)
+        if not self.rpm or facts["rpm"] == pytest.approx(self.rpm, rel=0.04):
+            wrong = round(self.share * len(proba))
+            proba[:wrong] = np.roll(proba[:wrong], 1, axis=1)
+        return X, proba
+
+
+def spoilt(candidate, version, *how):
+    return candidate._replace(version=version, model=Spoilt(candidate.model, *how))
+
+
+@pytest.fixture(scope="module")
+def best():
+    """With windows enough for small losses."""
+    return train(rig(), windows={"length": 1024})
+
+
+def test_losses_within_the_tolerance_do_not_add_up(best):
+    second, third = spoilt(best, "2", 0.015), spoilt(best, "3", 0.035)
+    assert decide(best, second, 0.03).unmatched == ["1"]
+    assert decide(second, third, 0.03).promote
+    decision = decide(second, third, 0.03, [best])
+    assert not decision.promote
+    assert "version 1 did better at this task" in decision.reason
+    assert decide(second, spoilt(best, "4", 0), 0.03, [best]).unmatched == []
+
+
+def test_the_best_model_of_a_task_is_remembered_through_another_task(best):
+    detour = train(rig(), target={"load": 2}, windows={"length": 1024})
+    detour = spoilt(detour, "2", 0.06)
+    assert decide(best, detour, 0.1).unmatched == ["1"]
+    assert decide(detour, detour._replace(version="3"), 0.1, [best]).unmatched == ["1"]
+    assert "version 1 did" in decide(detour, spoilt(best, "3", 0.13), 0.1, [best]).reason
+
+
+@pytest.mark.parametrize("sides", [("target", "source"), ("target",)], ids=["now", "format 1"])
+def test_a_model_that_has_forgotten_its_source_is_refused(best, sides):
+    held = best.holdout_set
+    forgetful = spoilt(best, "2", 0.25, held.clips_of("source")[0].rpm)
+    kept = replace(held, clips=[clip for clip in held.clips if clip.side in sides])
+    decision = decide(best._replace(holdout_set=kept), forgetful, TOLERANCE)
+    assert not decision.promote
+    assert "held-out source, beyond the tolerance" in decision.reason
+    assert "target" not in decision.reason
+
+
+def test_a_score_over_one_class_is_called_so():
+    only = train([r for r in rig() if r.label == "healthy" or not on_target(r)])
+    assert "target (only the class 'healthy')" in decide(only, only, TOLERANCE).reason
 
 
 def fan_rows():
@@ -88,20 +151,20 @@ def fan_rows():
     ],
 )
 def test_rotated_labels_never_win_nor_pass_as_another_task(champion, recordings, given):
-    assert not judge(champion, train(relabel(recordings(), ROTATION), **given), TOLERANCE).promote
+    assert not decide(champion, train(relabel(recordings(), ROTATION), **given), TOLERANCE).promote
 
 
-def test_wrong_labels_that_only_score_do_not_become_the_next_exam(champion):
+def test_wrong_labels_that_only_score_do_not_become_the_next_measure(champion):
     same_weights = train(relabel(rig(), ROTATION, on_target), transfer={"shots": 0})
-    ruling = judge(champion, same_weights, tolerance=1)
-    assert not ruling.promote
-    assert "was 'healthy' and is now 'inner', and 3 more" in ruling.reason
+    decision = decide(champion, same_weights, tolerance=1)
+    assert not decision.promote
+    assert "was 'healthy' and is now 'inner', and 3 more" in decision.reason
 
 
-def test_mending_a_training_label_is_judged_by_the_scores():
+def test_mending_a_training_label_is_decided_by_the_scores():
     recordings = rig() + rig([0], seed=1)
     slip = relabel(recordings, {"ball": "inner"}, lambda r: r.path.endswith("-1.wav"))
-    assert judge(train(slip), train(recordings), TOLERANCE).promote
+    assert decide(train(slip), train(recordings), TOLERANCE).promote
 
 
 @pytest.mark.parametrize(
@@ -117,35 +180,35 @@ def test_mending_a_training_label_is_judged_by_the_scores():
     ],
 )
 def test_a_change_of_task_is_no_regression(champion, recordings, given, change):
-    ruling = judge(champion, train(recordings(), **given), TOLERANCE)
-    assert ruling.promote
-    assert change in ruling.reason
+    decision = decide(champion, train(recordings(), **given), TOLERANCE)
+    assert decision.promote
+    assert change in decision.reason
 
 
-def test_another_method_rate_and_window_sit_the_same_exam(champion):
+def test_another_method_rate_and_window_are_compared_on_the_same_signal(champion):
     model = {"name": "broad", "search": "none"}
     other = train(rig(), rate=8000, model=model, windows={"length": 512})
     for pair in ((champion, other), (other, champion)):
-        assert "held-out windows" in judge(*pair, tolerance=1).reason
+        assert "held-out target" in decide(*pair, tolerance=1).reason
 
 
 def test_without_target_labels_the_source_decides():
     recordings = relabel(rig(), dict.fromkeys(FAULTS, ""), on_target)
     old = train(recordings)
-    assert judge(old, train(recordings, seed=1), TOLERANCE).promote
+    assert decide(old, train(recordings, seed=1), TOLERANCE).promote
     lacking = [recording for recording in recordings if recording.label != "ball"]
-    assert not judge(old, train(lacking), TOLERANCE).promote
+    assert not decide(old, train(lacking), TOLERANCE).promote
 
 
-def test_windows_that_the_rival_trained_on_do_not_count(champion):
+def test_windows_that_the_other_trained_on_do_not_count(champion):
     greedy = champion.holdout_set.recordings
     greedy = [known._replace(trained=(0, known.seconds)) for known in greedy]
-    rival = champion._replace(
+    other = champion._replace(
         holdout_set=replace(champion.holdout_set, recordings=greedy, clips=[])
     )
-    ruling = judge(champion, rival, tolerance=1)
-    assert not ruling.promote
-    assert "no labelled window is left" in ruling.reason
+    decision = decide(champion, other, tolerance=1)
+    assert not decision.promote
+    assert "no labelled window is left" in decision.reason
 
 
 def test_clips_are_the_raw_held_out_samples_and_bounded(champion, monkeypatch):
@@ -164,6 +227,6 @@ def test_clips_are_the_raw_held_out_samples_and_bounded(champion, monkeypatch):
 
 
 def test_a_newer_format_is_refused(tmp_path):
-    np.savez(tmp_path / "dossier.npz", format=holdout.FORMAT + 1)
+    np.savez(tmp_path / holdout.FILE, format=holdout.FORMAT + 1)
     with pytest.raises(BearingflowError, match="newer bearingflow"):
-        HoldoutSet.load(tmp_path / "dossier.npz")
+        HoldoutSet.load(tmp_path)
