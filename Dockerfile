@@ -5,6 +5,12 @@ RUN apt-get update \
     && apt-get install --yes --no-install-recommends git openssh-client \
     && rm -rf /var/lib/apt/lists/*
 
+# On Linux, PyPI's torch brings gigabytes of CUDA libraries, and no service here has a GPU.
+ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
+COPY constraints.txt /source/
+RUN pip install --no-cache-dir --constraint /source/constraints.txt --no-deps \
+    --index-url "$TORCH_INDEX" torch
+
 COPY . /source
 RUN pip install --no-cache-dir --constraint /source/constraints.txt '/source[team]'
 

@@ -14,6 +14,8 @@ x-python: &python
       PROJECT_UID: ${PROJECT_UID:-1000}
 
 x-quiet: &quiet
+  # Docker hands its own proxy to every container, and that proxy cannot reach these names.
+  no_proxy: localhost,127.0.0.1,s3,mlflow,prefect,dask-scheduler,${NO_PROXY:-}
   DO_NOT_TRACK: "1"
   DVC_NO_ANALYTICS: "1"
   MLFLOW_DISABLE_TELEMETRY: "true"
@@ -93,7 +95,8 @@ services:
         s3 = boto3.client("s3")
         for name in {"dvc", "mlflow"} - {b["Name"] for b in s3.list_buckets()["Buckets"]}:
             s3.create_bucket(Bucket=name)
-    environment: *s3
+    environment:
+      <<: [*quiet, *s3]
     depends_on:
       s3: {condition: service_healthy}
 
@@ -155,6 +158,7 @@ services:
       - --monitor-cron=${MONITOR_CRON:-* * * * *}
     environment:
       <<: [*quiet, *s3]
+      BEARINGFLOW_NOTIFY: ${BEARINGFLOW_NOTIFY:-}
       MLFLOW_TRACKING_URI: http://mlflow:5000
       PREFECT_API_AUTH_STRING: team:${PREFECT_PASSWORD}
       PREFECT_API_URL: http://prefect:4200/api
@@ -182,7 +186,7 @@ services:
       <<: *check
       test: [CMD, python, -c, 'import urllib.request as r; r.urlopen("http://127.0.0.1:8787/health")']
 
-  # No volume: a cell's signals travel with it.
+  # No volume: an experiment's signals travel with it.
   dask-worker:
     <<: *python
     profiles: [dask]
