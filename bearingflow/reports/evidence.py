@@ -10,14 +10,14 @@ from scipy.fft import rfft, rfftfreq
 from bearingflow.data.recording import Recording
 from bearingflow.reports.drawing.lettering import ems, wrap
 from bearingflow.reports.drawing.plot import Axis, Plot, axis
-from bearingflow.reports.drawing.svg import ACCENT, FONT, INK, LINE, MUTED, Canvas
-from bearingflow.signals.envelope import envelope_spectrum
+from bearingflow.reports.drawing.svg import ACCENT, FONT, INK, LINE, MUTED, NARROW, Canvas
+from bearingflow.reports.envelope import TIMES
+from bearingflow.signals.levels import UNITS, VELOCITY_BAND
+from bearingflow.signals.preprocessing import Array
 
-HALF, WHOLE = (510, 190), (1040, 310)
-TIMES = "\N{MULTIPLICATION SIGN}"
+HEIGHT = 180
 TURNS = 5  # of the shaft, in the close view
 SEGMENT = 2**13  # the most samples in one of the spectra that are averaged
-HARMONICS = 5
 MOMENTS = 150  # the most bars in the verdict over time
 
 
@@ -40,7 +40,7 @@ def draw_waveform(recording: Recording) -> Canvas:
 
 
 def draw_close_view(recording: Recording) -> Canvas:
-    """A few turns of the shaft, in which single strikes can be counted."""
+    """A few turns of the shaft, in which single impacts can be counted."""
     seconds = TURNS * 60 / recording.rpm if recording.rpm else 0.2
     size = int(np.clip(seconds * recording.rate, 2, len(recording.samples)))
     peak = int(np.abs(recording.samples).argmax())
@@ -51,84 +51,89 @@ def draw_close_view(recording: Recording) -> Canvas:
 def _waveform(title: str, recording: Recording, start: int, stop: int) -> Canvas:
     samples, times = recording.samples[start:stop], np.arange(start, stop) / recording.rate
     reach = 1.05 * float(np.abs(samples).max())
-    x = axis(start / recording.rate, stop / recording.rate, "Time (s)")
-    plot = Plot(title, x, axis(-reach, reach, _amplitude(recording), most=5, form=".3g"), HALF)
+    x = axis(start / recording.rate, stop / recording.rate, "Time (s)", most=5)
+    y = axis(-reach, reach, _amplitude(recording), most=5, form=".3g")
+    plot = Plot(title, x, y, (NARROW, HEIGHT), left=_margin(y))
     plot.trace(times, samples)
     return plot
 
 
 def draw_spectrum(recording: Recording) -> Canvas:
+    hertz, amplitudes = _spectrum(recording, SEGMENT)
+    x = axis(0, recording.rate / 2, "Frequency (Hz)")
+    y = axis(0, 1.05 * amplitudes.max(), _amplitude(recording), most=4, form=".3g")
+    plot = Plot("Spectrum", x, y, (NARROW, HEIGHT), left=_margin(y))
+    plot.trace(hertz, amplitudes)
+    return plot
+
+
+def _spectrum(recording: Recording, longest: int) -> tuple[Array, Array]:
     """Amplitudes, averaged in power over Hann windows: a sine shows at its own amplitude."""
-    size = min(SEGMENT, 2 ** int(np.log2(len(recording.samples))))
+    size = min(longest, len(recording.samples))
     segments = recording.samples[: len(recording.samples) // size * size].reshape(-1, size)
     power = np.square(np.abs(rfft(segments * np.hanning(size)))).mean(axis=0)
-    amplitudes = np.sqrt(power) * 4 / size
-    y = axis(0, 1.05 * amplitudes.max(), _amplitude(recording), most=4, form=".3g")
-    plot = Plot("Spectrum", axis(0, recording.rate / 2, "Frequency (Hz)"), y, HALF)
-    plot.trace(rfftfreq(size, 1 / recording.rate), amplitudes)
+    return rfftfreq(size, 1 / recording.rate), np.sqrt(power) * 4 / size
+
+
+def velocities(recording: Recording) -> tuple[Array, Array]:
+    """RMS amplitudes in ISO 20816's band, 1 Hz apart. Without a unit, of an acceleration."""
+    hertz, amplitudes = _spectrum(recording, max(round(recording.rate), 2))
+    band = (hertz >= VELOCITY_BAND[0]) & (hertz <= VELOCITY_BAND[1])
+    is_velocity, size = UNITS.get(recording.unit, (False, 1))
+    integration = 1 if is_velocity else 2 * np.pi * hertz[band]
+    return hertz[band], amplitudes[band] * size / integration / np.sqrt(2)
+
+
+def draw_velocity(recording: Recording, spectrum: tuple[Array, Array], width: int) -> Canvas:
+    """Where unbalance, misalignment and looseness show: at the shaft's first multiples."""
+    hertz, amplitudes = spectrum
+    label = "mm/s RMS" if recording.unit in UNITS else "Relative"
+    if recording.unit not in UNITS:
+        amplitudes = amplitudes / (amplitudes.max(initial=0) or 1)
+    shaft = (recording.rpm or 0) / 60
+    reach = min(VELOCITY_BAND[1], recording.rate / 2)
+    if shaft and width <= NARROW:
+        reach = min(reach, max(100, 12 * shaft))
+    x = axis(0, reach, "Frequency (Hz)", most=width // 70)
+    y = axis(0, 1.05 * amplitudes.max(initial=0), label, most=4, form=".3g")
+    plot = Plot(
+        "Velocity spectrum", x, y, (width, HEIGHT), left=_margin(y), top=42 if shaft else 28
+    )
+    if shaft:
+        places = plot.across(np.arange(1, min(4, reach // shaft) + 1) * shaft).tolist()
+        for number, at in enumerate(places, 1):
+            if number == 1 or places[1] - places[0] > 1.4 * FONT:
+                plot.text(at, 32, f"{number}{TIMES}", text_anchor="middle")
+        marks = "".join(f"M{at:.1f} {plot.top}V{plot.bottom}" for at in places)
+        plot.add("path", d=marks, stroke=MUTED, stroke_width=1.5, opacity=0.3)
+    plot.trace(hertz[hertz <= reach], amplitudes[hertz <= reach])
     return plot
+
+
+def _margin(y: Axis) -> int:
+    """Room for an axis' caption and its longest number."""
+    return max(50, round(24 + FONT * max(map(ems, y.ticks.values()))))
 
 
 def _amplitude(recording: Recording) -> str:
     return f"Amplitude ({recording.unit})" if 0 < ems(recording.unit) < 5 else "Amplitude"
 
 
-def fault_lines(recording: Recording) -> dict[str, float]:
-    """The frequencies in Hz at which defects strike; none without the speed and the bearing.
-
-    The shaft's comes last. Unmarked, its second harmonic would pass for the cage's fifth.
-    """
-    if not recording.rpm or not (orders := recording.orders):
-        return {}
-    named = {"BPFO": orders.bpfo, "BPFI": orders.bpfi, f"2{TIMES}BSF": 2 * orders.bsf}
-    named |= {"FTF": orders.ftf, "Shaft": 1}
-    return {name: order * recording.rpm / 60 for name, order in named.items()}
-
-
-def draw_envelope(recording: Recording) -> Canvas:
-    """Each fault's harmonics are numbered in a lane of their own, so no two labels can meet."""
-    lines = fault_lines(recording)
-    wanted = 3.3 * max(lines.values(), default=180)
-    frequencies, heights = envelope_spectrum(recording.samples, rate=recording.rate, reach=wanted)
-    reach = min(wanted, float(frequencies[-1]))
-    shown = frequencies <= reach
-    plot = Plot(
-        "Envelope spectrum",
-        axis(0, reach, "Frequency (Hz)", most=14),
-        axis(0, max(10, 1.05 * heights[shown].max()), "Times the noise", most=5),
-        WHOLE,
-        left=130 if lines else 66,
-        top=32 + LINE * len(lines),
-    )
-    tints = ("#c8373c", "#c96a00", "#8257c4", "#1a8560", MUTED)
-    for lane, ((name, hertz), tint) in enumerate(zip(lines.items(), tints, strict=False)):
-        y = 30 + LINE * lane
-        plot.text(plot.left - 10, y, f"{name} {hertz:.4g} Hz", text_anchor="end", fill=tint)
-        places = plot.across(np.arange(1, min(HARMONICS, reach // hertz) + 1) * hertz).tolist()
-        for number, x in enumerate(places, 1):
-            if number == 1 or places[1] - places[0] > FONT:
-                plot.text(x, y, str(number), text_anchor="middle", fill=tint)
-        marks = "".join(f"M{x:.1f} {plot.top}V{plot.bottom}" for x in places)
-        plot.add("path", d=marks, stroke=tint, stroke_width=4, stroke_opacity=0.25)
-    plot.trace(frequencies[shown], heights[shown], INK)
-    return plot
-
-
-def draw_timeline(windows: pd.DataFrame) -> Canvas:
+def draw_timeline(windows: pd.DataFrame, width: int) -> Canvas:
     """A lane for each class that some window was given, with bars as high as the confidence."""
     labels = windows["label"].to_numpy(dtype=str)
     start, stop, confidence = windows[["start", "stop", "confidence"]].to_numpy().T
-    names = {name: wrap(name, 14) for name in np.unique(labels).tolist()}
-    lane = max(LINE * max(map(len, names.values())) + 6, (HALF[1] - 68) // len(names))
+    names = {name: wrap(name, 14 if width > NARROW else 10) for name in np.unique(labels).tolist()}
+    lane = max(LINE * max(map(len, names.values())) + 6, 30)
     plot = Plot(
-        "Verdict over time: each window's class and confidence",
+        "Each window's class and confidence",
         axis(0, stop.max(), "Time (s)"),
         Axis(0, 1, "", {}),
-        (HALF[0], 68 + lane * len(names)),
-        left=max(66, round(10 + FONT * max(ems(line) for n in names.values() for line in n))),
+        (width, 68 + lane * len(names)),
+        left=max(50, round(10 + FONT * max(ems(line) for n in names.values() for line in n))),
     )
     # Where several windows share a bar, each class among them still shows.
-    moments = np.arange(len(labels)) * min(MOMENTS, len(labels)) // len(labels)
+    moments = np.arange(len(labels)) * min(MOMENTS, width // 8, len(labels)) // len(labels)
     firsts = np.flatnonzero(np.diff(moments, prepend=-1))
     edges = np.rint(plot.across([start[firsts], np.maximum.reduceat(stop, firsts)])).astype(int)
     gap = int(np.ptp(edges, axis=0).min() > 4)  # between thin bars, gaps would shimmer

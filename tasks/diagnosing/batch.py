@@ -66,6 +66,7 @@ def reported(
 
     cards = []
     for recording, diagnosis in results:
-        cards.append(card(recording, diagnosis, chosen.model.rate if chosen.model else None))
+        cards.append(card(recording, diagnosis))
         yield diagnosis
-    write_text(file, page(cards, chosen.title, problems))
+    model = " ".join(filter(None, [f"{chosen.title}.", chosen.warning]))
+    write_text(file, page(cards, model, problems))

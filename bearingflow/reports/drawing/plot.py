@@ -72,6 +72,8 @@ class Plot(Canvas):
     def line(self, x: ArrayLike, y: ArrayLike, colour: str = ACCENT, width: float = 2) -> None:
         """Join points, to the nearest pixel and each relative to the last, which is short."""
         points = np.rint(np.column_stack([self.across(x), self.down(y)])).astype(int)
+        level = np.diff(points[:, 1]) == 0
+        points = np.delete(points, np.flatnonzero(level[:-1] & level[1:]) + 1, axis=0)
         steps = np.diff(points, axis=0, prepend=0)
         kept = steps[steps.any(axis=1)].ravel().tolist()
         path = "m" + " ".join(map(str, kept)).replace(" -", "-")
