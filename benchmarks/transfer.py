@@ -7,9 +7,9 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-from bearingflow.metrics import scores
+from bearingflow.metrics import balanced_accuracy
 from bearingflow.tasks.comparison.results import Comparison
-from bearingflow.tasks.comparison.runner import Result, needed, run_cell
+from bearingflow.tasks.comparison.runner import Result, needed, run_job
 from benchmarks.families import POOLED, Task
 
 
@@ -24,15 +24,16 @@ class Score(NamedTuple):
 
 def score(family: str, tasks: Sequence[Task], method: str, out: Path) -> Score:
     """Run what `out` does not hold yet, write a `results.csv` there, and sum that up."""
-    cells = [task.cell(method) for task in tasks]
+    jobs = [task.cell(method) for task in tasks]
     corpora = {task.dataset: task.corpus for task in tasks}
-    comparison = Comparison(family, cells, corpora, out / family / method)
+    comparison = Comparison(family, jobs, corpora, out / family / method)
     for number in comparison.resume():
-        cell = cells[number]
-        comparison.finish(number, run_cell(cell, needed(cell, tasks[number].corpus)))
+        job = jobs[number]
+        comparison.finish(number, run_job(job, needed(job, tasks[number].corpus)))
     comparison.write()
     table = comparison.table
-    after, before = table["balanced_accuracy"], table["source_only_balanced_accuracy"]
+    # Mean recall is balanced accuracy, and is also there for a target of one class.
+    after, before = table["recall"], table["source_only_recall"]
     mean = _pooled(comparison.results.values()) if family == POOLED else after.mean()
     print(f"{family}, {method}: {mean:.1%}", file=sys.stderr)
     return Score(mean, after.min(), before.mean(), max(0.0, (before - after).max()))
@@ -42,4 +43,4 @@ def _pooled(results: Iterable[Result]) -> float:
     rigs: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for result in results:
         rigs[result.row["dataset"]] += zip(result.labels, result.predicted, strict=True)
-    return fmean(scores(*zip(*pairs, strict=True))["balanced_accuracy"] for pairs in rigs.values())
+    return fmean(balanced_accuracy(*zip(*pairs, strict=True)) for pairs in rigs.values())

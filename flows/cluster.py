@@ -114,8 +114,6 @@ def _workers(client: "Client") -> int:
             if count := len(client.nthreads()):
                 return count
         except (OSError, RuntimeError, AttributeError):
-            raise Unreachable(
-                "The Dask scheduler has gone away. Finished cells are kept."
-            ) from None
+            raise Unreachable("The Dask scheduler has gone away. Finished jobs are kept.") from None
         time.sleep(POLL_SECONDS)
     raise Unreachable(f"The Dask cluster has had no worker for {VACANT_SECONDS} s.")

@@ -1,4 +1,4 @@
-"""A comparison as a flow, with a task for each cell: in this process, or on a Dask cluster."""
+"""A comparison as a flow, with a task for each job: in this process, or on a Dask cluster."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,21 +14,21 @@ from bearingflow.flows.cluster import connected, spread
 from bearingflow.progress import track
 from bearingflow.reports.comparison import write_plots
 from bearingflow.tasks.comparison.results import Comparison, title
-from bearingflow.tasks.comparison.runner import Result, needed, run_cell
+from bearingflow.tasks.comparison.runner import Result, needed, run_job
 from bearingflow.tasks.project.folder import Project
 from bearingflow.tasks.tracking.runs import connect
 
 Finished = Iterator[tuple[int, Result | BaseException]]
 
 
-@task(name="cell", cache_policy=NO_CACHE)
-def cell_task(work: "partial[Result]") -> Result:
-    """The cell comes as one opaque object, since Prefect would walk through lists of recordings."""
+@task(name="job", cache_policy=NO_CACHE)
+def job_task(work: "partial[Result]") -> Result:
+    """The job comes as one opaque object, since Prefect would walk through lists of recordings."""
     return work()
 
 
 def compare(comparison: Comparison, project: Project, cluster: str | None = None) -> None:
-    """Run the cells that have no result yet, and log all of them to `project`'s store."""
+    """Run the jobs that have no result yet, and log all of them to `project`'s store."""
 
     # A closure, because a flow's parameters are sent to the server, and a corpus is too large.
     @flow(name="compare", flow_run_name=_literal(comparison.name))
@@ -63,30 +63,30 @@ def _literal(name: str) -> Any:
 
 
 def _corpus(comparison: Comparison, number: int) -> Corpus:
-    cell = comparison.cells[number]
-    return needed(cell, comparison.corpora[cell.dataset])
+    job = comparison.jobs[number]
+    return needed(job, comparison.corpora[job.dataset])
 
 
 def _named(comparison: Comparison, number: int) -> Any:
-    return cell_task.with_options(task_run_name=_literal(title(comparison.cells[number])))
+    return job_task.with_options(task_run_name=_literal(title(comparison.jobs[number])))
 
 
 def _here(comparison: Comparison, numbers: list[int]) -> Finished:
-    """One cell at a time: each uses all cores, and its time is its own."""
+    """One job at a time: each uses all cores, and its time is its own."""
     for number in numbers:
         try:
             corpus = _corpus(comparison, number)
-            work = partial(run_cell, comparison.cells[number], corpus, comparison.extras)
+            work = partial(run_job, comparison.jobs[number], corpus, comparison.extras)
             yield number, _named(comparison, number)(work)
         except Exception as error:
             yield number, error
 
 
 def _on_cluster(comparison: Comparison, numbers: list[int], address: str) -> Finished:
-    """Workers share no disk with this process, so each cell's signals travel with it."""
+    """Workers share no disk with this process, so each job's signals travel with it."""
     refused: list[tuple[int, BaseException]] = []
 
-    def jobs() -> Iterator[tuple[int, Any, "partial[Result]"]]:
+    def packed_jobs() -> Iterator[tuple[int, Any, "partial[Result]"]]:
         for number in numbers:
             try:
                 corpus = _corpus(comparison, number)
@@ -95,9 +95,9 @@ def _on_cluster(comparison: Comparison, numbers: list[int], address: str) -> Fin
                 continue
             signals = {entry.digest: corpus.signals[entry.digest] for entry in corpus.entries}
             packed = replace(corpus, signals=signals)
-            work = partial(run_cell, comparison.cells[number], packed, comparison.extras)
+            work = partial(run_job, comparison.jobs[number], packed, comparison.extras)
             yield number, _named(comparison, number), work
 
     with connected(address) as runner:
-        yield from spread(runner, jobs())
+        yield from spread(runner, packed_jobs())
     yield from refused

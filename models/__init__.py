@@ -15,6 +15,7 @@ if TYPE_CHECKING:  # it imports scikit-learn, which a verdict with no model does
 _NETWORK = "neural.network.Network"
 _CORAL_SIM = "neural.coral_sim.CoralSim"
 _CNN_TREES = "neural.cnn_trees.CnnTrees"
+_DANN_SCHEDULE = {"alignment": 1, "transfer_epochs": 10}
 _ONE_TREE = {"trees": 1, "share": 1}
 _UNDER_SVM = {"head": "svm", "depth": 1, **_ONE_TREE}  # pins what only trees would search
 
@@ -27,7 +28,7 @@ METHODS: dict[str, tuple[str, dict[str, Any]]] = {
     "tlssmm": ("classical.tlssmm.Tlssmm", {}),
     "cnn-trees": (_CNN_TREES, {}),
     # The papers' rivals.
-    "bls": ("classical.broad.Broad", {"activation": "tanh"}),
+    "bls": ("classical.broad.Broad", {"activation": "tanh", "n4": 1}),
     "cnn": (_NETWORK, {"architecture": "1d"}),
     "cnn-2d": (_NETWORK, {"architecture": "2d"}),
     "cnn-fused": (_CNN_TREES, {"architecture": "fused", "input": "log-spectrum", **_UNDER_SVM}),
@@ -36,13 +37,15 @@ METHODS: dict[str, tuple[str, dict[str, Any]]] = {
     "dbn": (_NETWORK, {"architecture": "belief"}),
     "tca": ("classical.svm.Tca", {}),
     "jda": ("classical.svm.Tca", {"rounds": 5}),
+    "broad-jda": ("classical.svm.BroadTca", {"rounds": 5, "activation": "tanh", "n4": 1}),
+    "dann": (_CORAL_SIM, {"discrepancy": "adversarial", "similarity": 0, **_DANN_SCHEDULE}),
     "coral": (_CORAL_SIM, {"similarity": 0}),
     "mmd": (_CORAL_SIM, {"similarity": 0, "discrepancy": "mmd"}),
     "elm": ("classical.dkelm.Elm", {}),
     "kelm": ("classical.dkelm.Dkelm", {"n1": 0, "n2": 0, "c2": 1}),
     "svm": ("classical.svm.Svm", {}),
     "smm": ("classical.tlssmm.Smm", {}),
-    "ssmm": ("classical.tlssmm.Smm", {"sparsity": 0.001}),
+    "ssmm": ("classical.tlssmm.Ssmm", {}),
     "decision-tree": ("classical.trees.Trees", {"splits": "best", **_ONE_TREE}),
     "extra-trees": ("classical.trees.Trees", {}),
     "cnn-decision-tree": (_CNN_TREES, {"head": "decision-tree", **_ONE_TREE}),

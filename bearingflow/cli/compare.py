@@ -18,9 +18,9 @@ def compare(
     shots: Annotated[
         str, typer.Option(metavar="N,N", help="Labelled target windows per class, or all.")
     ] = "",
-    seeds: Annotated[int, typer.Option(min=1, help="Repeats of each cell.")] = 1,
+    seeds: Annotated[int, typer.Option(min=1, help="Repeats of each job.")] = 1,
     cluster: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to run the cells on.")
+        str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to run the jobs on.")
     ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Default: comparison/ in the project.")
@@ -51,16 +51,16 @@ def compare(
         [
             row["method"],
             row["shots"],
-            f"{row['mean']:.1%}" + (f" ± {row['spread']:.1%}" if row["cells"] > 1 else ""),
+            f"{row['mean']:.1%}" + (f" ± {row['spread']:.1%}" if row["jobs"] > 1 else ""),
             f"{row['worst']:.1%}",
             f"{row['fit_seconds']:.2f} s",
-            row["cells"],
+            row["jobs"],
             row["measures"],
         ]
         for row in summary(plan.table).to_dict("records")
     ]
     print_table(
-        ["Method", "Shots", "Balanced accuracy", "Worst", "Fit", "Cells", "Measured on"], rows
+        ["Method", "Shots", "Balanced accuracy", "Worst", "Fit", "Jobs", "Measured on"], rows
     )
     typer.echo(f"Table and plots: {os.path.relpath(out / 'results.csv')}")
     refuse(plan.problems)

@@ -42,8 +42,8 @@ def reproduce(
         echo(f"{title}. Measured on {lines[0].rows['measures'][0]}.")
         if lines[0].rows["overlapping"].any():
             echo("Windows overlap within a role, never across roles.")
-        headings = ["Method", "Shots", "Paper", "Balanced accuracy", "Fit", "Transfer", "Cells"]
-        print_table(headings, map(_cells, lines))
+        headings = ["Method", "Shots", "Paper", "Balanced accuracy", "Fit", "Transfer", "Jobs"]
+        print_table(headings, map(_row, lines))
         echo("")
     if not full:
         echo(f"Shortened: {paper.shortened} --full runs the paper's schedule.")
@@ -51,7 +51,7 @@ def reproduce(
     refuse(comparison.problems)
 
 
-def _cells(line: "Line") -> list[object]:
+def _row(line: "Line") -> list[object]:
     variant, rows = line
     scores = rows["balanced_accuracy"]
     return [
@@ -59,7 +59,7 @@ def _cells(line: "Line") -> list[object]:
         ",".join(map(str, variant.shots)),
         variant.published,
         f"{scores.mean():.2%}" + (f" ± {scores.std():.2%}" if len(rows) > 1 else ""),
-        # Medians, since a mean would count the first cell's imports.
+        # Medians, since a mean would count the first job's imports.
         *(f"{rows[time].median():.3f} s" for time in ("fit_seconds", "adapt_seconds")),
         len(rows),
     ]

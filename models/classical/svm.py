@@ -9,6 +9,7 @@ from scipy.linalg import eigh
 from scipy.special import entr
 
 from bearingflow.models.base import Array, Examples, Space
+from bearingflow.models.classical.broad import Broad
 from bearingflow.models.classical.least_squares import gaussian, one_hot, probabilities
 from bearingflow.models.inputs import scaled, scaling
 from bearingflow.models.refit import Positive, Refit, Share, TrainingSet
@@ -64,22 +65,28 @@ class Tca(Svm):
     rounds: Annotated[int, Field(ge=0, le=100)] = 0
     target_share: Share = 0.5
 
+    def _described(self, X: Floats) -> Floats:
+        """The features whose components are taken."""
+        return X
+
     def _prepare(self, source: Examples) -> None:
-        X = source.thinned(self.capacity).X
+        X = self._described(source.thinned(self.capacity).X)
         self.scaling_ = once(lambda: scaling(X), "scaling")
         self.axes_ = once(lambda: self._axes(X, np.zeros((0, X.shape[1]))), "axes")
 
     def _axes(self, X: Floats, gaps: Array) -> Array:
         """The leading solutions of `covariance a = value (gaps' gaps + penalty I) a`."""
-        size = X.shape[1]
-        gaps = gaps / self.scaling_[1]
-        covariance = np.atleast_2d(np.cov(scaled(X, self.scaling_), rowvar=False, bias=True))
+        X, gaps = scaled(X, self.scaling_).astype(np.float64), gaps / self.scaling_[1]
+        # The solutions lie in the span of the windows, which for long windows is far smaller.
+        span = np.linalg.qr(X.T).Q if X.shape[1] > len(X) else np.eye(X.shape[1])
+        X, gaps, size = (X - X.mean(axis=0)) @ span, gaps @ span, span.shape[1]
         cost = gaps.T @ gaps + self.penalty * np.eye(size)
-        _, axes = eigh(covariance, cost, subset_by_index=(max(0, size - self.components), size - 1))
-        return np.asarray(axes, dtype=np.float32)
+        leading = max(0, size - self.components), size - 1
+        _, axes = eigh(X.T @ X / len(X), cost, subset_by_index=leading)
+        return np.asarray(span @ axes, dtype=np.float32)
 
     def _placed(self, X: Floats) -> Array:
-        return np.asarray(scaled(X, self.scaling_) @ self.axes_)
+        return np.asarray(scaled(self._described(X), self.scaling_) @ self.axes_)
 
     def _guessed(self, target: Examples) -> Array:
         return np.where(target.y == "", self.predict(target.X), target.y)
@@ -92,14 +99,29 @@ class Tca(Svm):
             return super().adapt(source, target)
         taught = self._training_set(source, target.labelled)
         source, target = source.thinned(self.capacity), target.thinned(self.capacity)
-        overall = [source.X.mean(axis=0) - target.X.mean(axis=0)]
+        ours, theirs = self._described(source.X), self._described(target.X)
+        overall = [ours.mean(axis=0) - theirs.mean(axis=0)]
         within: list[Array] = []
         for _ in range(1 + self.rounds):
-            self.axes_ = self._axes(np.r_[source.X, target.X], np.array(overall + within))
+            self.axes_ = self._axes(np.r_[ours, theirs], np.array(overall + within))
             self._learn(taught)
             guessed = self._guessed(target)
             within = [
-                source.X[source.y == name].mean(axis=0) - target.X[guessed == name].mean(axis=0)
+                ours[source.y == name].mean(axis=0) - theirs[guessed == name].mean(axis=0)
                 for name in np.intersect1d(source.y, guessed)
             ]
         return self
+
+
+@dataclass(kw_only=True, eq=False)
+class BroadTca(Tca, Broad):
+    """Transfer components of a broad net's nodes, in place of that net's output layer."""
+
+    length: ClassVar[int] = Broad.length
+
+    def _described(self, X: Floats) -> Floats:
+        return self._nodes(X)
+
+    def _prepare(self, source: Examples) -> None:
+        Broad._prepare(self, source)
+        super()._prepare(source)

@@ -50,8 +50,10 @@ def shrink(values: Array, by: float) -> Array:
 def shrink_singular_values(W: Array, by: float) -> Array:
     """For flattened matrices in columns, each as near to square as its length allows."""
     rows = next(n for n in range(isqrt(len(W)), 0, -1) if len(W) % n == 0)
-    U, s, V = np.linalg.svd(W.T.reshape(W.shape[1], rows, -1), full_matrices=False)
-    return np.asarray((U * shrink(s, by)[:, None]) @ V).reshape(-1, len(W)).T
+    matrices = W.T.reshape(W.shape[1], rows, -1)
+    squares, U = np.linalg.eigh(matrices @ matrices.mT)  # twice as quick as an SVD
+    kept = (1 - by / np.sqrt(squares.clip(1e-30))).clip(0)
+    return np.asarray((U * kept[:, None]) @ U.mT @ matrices).reshape(-1, len(W)).T
 
 
 def machines(
@@ -136,6 +138,15 @@ class Smm(Refit):
 
     def predict_proba(self, X: Floats) -> Array:
         return probabilities((X @ self.weights_ + self.bias_ + 1) / 2)
+
+
+@dataclass(kw_only=True, eq=False)
+class Ssmm(Smm):
+    """The sparse machine, whose L1 weight is searched too."""
+
+    sparsity: Weight = 0.001
+
+    pretrain_space: ClassVar[Space] = {"c": DECADES, "sparsity": [1e-4, 1e-3, 1e-2]}
 
 
 @dataclass(kw_only=True, eq=False)

@@ -6,10 +6,17 @@ import numpy as np
 import pandas as pd
 
 from bearingflow.data.windows import Windows
-from bearingflow.metrics import by_class, scores
+from bearingflow.metrics import balanced_accuracy, by_class, interval, scores
 from bearingflow.models.model import Model
 
 BLOCK = 4096
+# prefix of a metric: (the role that is scored, the column with the answers)
+SCORES = {
+    "": ("test", "predicted"),
+    "source_only_": ("test", "source_only"),
+    "source_": ("validate", "predicted"),
+    "validation_": ("validate", "source_only"),
+}
 
 
 def predict(model: Model, windows: Windows) -> pd.DataFrame:
@@ -30,16 +37,24 @@ def predictions(pretrained: Model, adapted: Model, *sides: Windows) -> pd.DataFr
     return pd.concat(tables, ignore_index=True)
 
 
-def metrics(windows: pd.DataFrame) -> dict[str, float]:
-    """Scores on the test windows after and before transfer, and on the source's held-out ones."""
+def metrics(windows: pd.DataFrame, classes: int) -> dict[str, float]:
+    """Both models' scores on both sides, as `SCORES` names them, for a model of so many `classes`.
+
+    Always giving one answer would score 100% on windows of a single class. Those get only their
+    `recall`, and not even that from a model that has no other answer.
+    """
     found: dict[str, float] = {}
-    for prefix, role, answer in (
-        ("", "test", "predicted"),
-        ("source_only_", "test", "source_only"),
-        ("validation_", "validate", "source_only"),
-    ):
-        if len(rows := windows[windows["role"] == role]):
-            found |= {prefix + k: value for k, value in scores(rows["label"], rows[answer]).items()}
+    for prefix, (role, answer) in SCORES.items():
+        rows = windows[windows["role"] == role]
+        pair = rows["label"], rows[answer]
+        if rows["label"].nunique() > 1:
+            found |= {prefix + name: value for name, value in scores(*pair).items()}
+            if answer == "predicted":
+                low, high = interval(*pair, rows["path"])
+                name = f"{prefix}balanced_accuracy"
+                found |= {f"{name}_low": low, f"{name}_high": high}
+        elif len(rows) and classes > 1:
+            found[f"{prefix}recall"] = balanced_accuracy(*pair)
     return found
 
 
@@ -63,7 +78,7 @@ def per_condition(windows: pd.DataFrame, conditions: Mapping[str, str]) -> pd.Da
     rows = scored(windows)
     answers = {"balanced_accuracy": "predicted", "source_only_balanced_accuracy": "source_only"}
     table = [
-        [name, *(scores(part["label"], part[a])["recall"] for a in answers.values()), len(part)]
+        [name, *(balanced_accuracy(part["label"], part[a]) for a in answers.values()), len(part)]
         for name, part in rows.groupby(rows["path"].map(conditions))
     ]
     return pd.DataFrame(table, columns=["condition", *answers, "windows"])

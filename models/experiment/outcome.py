@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from hashlib import sha256
 from typing import Any
 
 import pandas as pd
@@ -12,24 +13,32 @@ from bearingflow.models.experiment import evaluation
 from bearingflow.models.experiment.steps import Segments, Trained
 from bearingflow.settings import Settings
 
+LONGEST_NAME = 250  # MLflow's limit
+
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
+    """With `held_out_only`, no time is spent on predicting the windows that were learnt from."""
+
     settings: Settings
     corpus: Corpus
     segments: Segments
     pretrained: Trained
     finetuned: Trained
+    held_out_only: bool = False
 
     @cached_property
     def windows(self) -> pd.DataFrame:
         """Every window, source first, with `predicted`, `confidence` and `source_only`."""
         models = self.pretrained.model, self.finetuned.model
-        return evaluation.predictions(*models, self.segments.source, self.segments.target)
+        source, target = self.segments[:2]
+        if self.held_out_only:
+            source, target = source.where("validate"), target.where("test")
+        return evaluation.predictions(*models, source, target)
 
     @cached_property
     def metrics(self) -> dict[str, float]:
-        return evaluation.metrics(self.windows)
+        return evaluation.metrics(self.windows, len(self.finetuned.model.classes))
 
     @cached_property
     def classes(self) -> pd.DataFrame:
@@ -51,7 +60,7 @@ class Outcome:
         """The settings by the names that `--set` takes, with what defaults and searches came to."""
         model = self.finetuned.model
         sections = self.settings.model_dump(exclude={"source", "target", "seed"})
-        sections["model"] |= model.method.get_params()
+        sections["model"] |= model.method.settings
         del sections["model"]["seed"], sections["model"]["healthy"]
         flat = {f"{s}.{name}": v for s, content in sections.items() for name, v in content.items()}
         return flat | {
@@ -75,7 +84,7 @@ class Outcome:
 
     @property
     def title(self) -> str:
-        return run_name(self.settings.model.name, self.task, self.settings.transfer.shots)
+        return run_name(self.settings.model.name, self.task, self.settings)
 
     @property
     def notes(self) -> list[str]:
@@ -87,20 +96,48 @@ class Outcome:
 
     @property
     def headline(self) -> str:
-        """The result in one sentence, with what it measures."""
+        """How the delivered model does on each side, with what that measures."""
         scores, measures = self.metrics, self.segments.measures
-        if "accuracy" in scores:
-            return (
-                f"Balanced accuracy on the target is {scores['balanced_accuracy']:.1%} "
-                f"({scores['source_only_balanced_accuracy']:.1%} before transfer), "
-                f"measured on {measures}."
-            )
         lack = "The target has no test labels. " if len(self.segments.target.X) else ""
+        if len(classes := self.finetuned.model.classes) == 1:
+            return f"There is no score: the model knows only the class {classes[0]}."
         if not scores:
             return f"{lack}There is no score: it would be measured on {measures}."
-        held_out = scores["validation_balanced_accuracy"]
-        return f"{lack}Balanced accuracy on the source is {held_out:.1%}, measured on {measures}."
+        if "recall" not in scores:
+            return f"{lack}{self._result('source', 'source_')}, measured on {measures}."
+        before = f"({scores['source_only_recall']:.1%} before transfer)"
+        target = f"{self._result('target', '')} {before}, measured on {measures}."
+        if "source_recall" not in scores:
+            return target
+        before = f"({scores['validation_recall']:.1%} before transfer)"
+        return f"{target} {self._result('source', 'source_')} {before}."
+
+    def _result(self, side: str, prefix: str) -> str:
+        share = self.metrics[f"{prefix}recall"]
+        if f"{prefix}balanced_accuracy" in self.metrics:
+            return f"Balanced accuracy on the {side} is {share:.1%}"
+        role, _ = evaluation.SCORES[prefix]
+        labels = self.windows["label"][self.windows["role"] == role]
+        return (
+            f"The {side} gives no score, as its held-out windows are all {labels.iloc[0]}. "
+            f"The model recognises {round(share * len(labels))} of these {len(labels)}"
+        )
 
 
-def run_name(method: str, task: str, shots: object) -> str:
-    return f"{method}: {task}, shots={shots}"
+def run_name(method: str, task: str, settings: Settings) -> str:
+    """Such as `broad n1=5 shots=4: load=0 to load=3`.
+
+    Lists cut a name short, so whatever departs from the defaults comes before the task.
+    """
+    changed = settings.model_dump(exclude={"source", "target"}, exclude_defaults=True)
+    model = changed.pop("model", {})
+    model.pop("name", None)
+    named = {} if method != settings.model.name else model  # else `method` names the variant
+    named |= changed.pop("transfer", {})
+    named |= {"seed": changed.pop("seed")} if "seed" in changed else {}
+    named |= {f"{part}.{key}": v for part, values in changed.items() for key, v in values.items()}
+    name = " ".join([method, *(f"{key}={value}" for key, value in named.items())]) + f": {task}"
+    if len(name) <= LONGEST_NAME:
+        return name
+    ending = f"... {sha256(name.encode()).hexdigest()[:8]}"
+    return name[: LONGEST_NAME - len(ending)] + ending

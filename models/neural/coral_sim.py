@@ -1,4 +1,4 @@
-"""A CNN that adapts without labels, by aligning covariances and drawing classes together."""
+"""A CNN that adapts without labels, by aligning the two sides and drawing classes together."""
 
 from copy import deepcopy
 from dataclasses import dataclass
@@ -8,14 +8,17 @@ import numpy as np
 import torch
 from pydantic import PositiveInt
 from scipy.special import entr
-from torch import Tensor
-from torch.nn.functional import cross_entropy
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from bearingflow.models.base import Array, Examples, Fitness, Space
 from bearingflow.models.neural.bodies import Activation, Architecture
+from bearingflow.models.neural.loop import seeded
 from bearingflow.models.neural.network import Network
 from bearingflow.models.refit import Positive, Weight
 from bearingflow.models.sharing import once
+
+CRITIC = 128  # hidden units of the adversary
 
 
 def coral(source: Tensor, target: Tensor) -> Tensor:
@@ -36,6 +39,18 @@ def mmd(source: Tensor, target: Tensor) -> Tensor:
     return signs @ kernel @ signs
 
 
+def adversarial(critic: nn.Module, hidden: Tensor, progress: float) -> Tensor:
+    """The loss of a `critic` that tells the first half of `hidden` from the second (DANN).
+
+    The critic descends on it. The layers below get the gradient reversed, with a weight that
+    rises from 0 to 1 as training progresses, since the critic knows nothing at first.
+    """
+    weight = np.tanh(5 * progress)
+    logits = critic((1 + weight) * hidden.detach() - weight * hidden)[:, 0]
+    in_target = torch.arange(len(logits), device=logits.device) >= len(logits) // 2
+    return binary_cross_entropy_with_logits(logits, in_target.float())
+
+
 def scatter(outputs: Tensor, classes: Tensor) -> Tensor:
     """The mean squared distance of each output from the mean of its class."""
     together = (classes[:, None] == classes).to(outputs.dtype)
@@ -52,7 +67,7 @@ class CoralSim(Network):
     epochs: PositiveInt = 15
     transfer_rate: Positive = 5e-4
     transfer_epochs: PositiveInt = 3
-    discrepancy: Literal["coral", "mmd"] = "coral"
+    discrepancy: Literal["coral", "mmd", "adversarial"] = "coral"
     alignment: Weight = 0.01
     similarity: Weight = 10
 
@@ -71,9 +86,16 @@ class CoralSim(Network):
             self.restore(deepcopy(state))
         taught = self._training_set(source, shown)
         codes = np.searchsorted(self.classes_, taught.y)
-        gap = coral if self.discrepancy == "coral" else mmd
+        with seeded(self.seed):
+            width = self.layers_[2].in_features
+            critic = nn.Sequential(nn.Linear(width, CRITIC), nn.ReLU(), nn.Linear(CRITIC, 1))
 
-        def losses(ours: Array, theirs: Array) -> dict[str, Tensor]:
+        def gap(hidden: Tensor, progress: float) -> Tensor:
+            if self.discrepancy == "adversarial":
+                return adversarial(critic, hidden, progress)
+            return (coral if self.discrepancy == "coral" else mmd)(*hidden.chunk(2))
+
+        def losses(progress: float, ours: Array, theirs: Array) -> dict[str, Tensor]:
             # One batch for both sides: normalising the target by itself would assume that it
             # holds the source's classes in the source's proportions.
             hidden = self.layers_[0](self._batch(np.r_[taught.X[ours], target.X[theirs]]))
@@ -83,11 +105,11 @@ class CoralSim(Network):
             classes = torch.cat([truth, guessed.argmax(dim=1)])
             return {
                 "loss": cross_entropy(known, truth),
-                "alignment": self.alignment * gap(*hidden.chunk(2)),
+                "alignment": self.alignment * gap(hidden, progress),
                 "similarity": self.similarity * scatter(logits.softmax(dim=1), classes),
             }
 
-        self._train(losses, taught.weights, np.ones(len(target.X)))
+        self._train(losses, taught.weights, np.ones(len(target.X)), beside=[critic])
         return self
 
     def transfer_fitness(self, source: Examples, held: Examples) -> Fitness:
@@ -95,7 +117,7 @@ class CoralSim(Network):
 
         It is high where each recording gets one answer and recordings get different ones.
         """
-        proba = self.predict_proba(held.X)
+        proba = self.predict_proba(held.X).astype(np.float64)
         _, recording, sizes = np.unique(held.groups, return_inverse=True, return_counts=True)
         totals = np.zeros((len(sizes), proba.shape[1]))
         np.add.at(totals, recording, proba)

@@ -63,7 +63,8 @@ def train(
     rate: float,
     device: torch.device,
 ) -> dict[str, list[float]]:
-    """Minimise the sum of `losses`, which gets a batch of rows for each array of `weights`.
+    """Minimise the sum of `losses`, whose arguments are the share of the steps that is done and a
+    batch of rows for each array of `weights`.
 
     Returns each loss's mean by epoch, and leaves the network on the CPU, ready to predict.
     """
@@ -71,13 +72,14 @@ def train(
     network.to(device).train()
     descent = OPTIMISERS[optimiser](network.parameters(), lr=rate)
     progress = (np.arange(epochs * count) + 0.5) / (epochs * count)
-    rates = iter(rate * np.minimum(progress / WARM_UP, (1 - progress) / (1 - WARM_UP)))
+    rates = rate * np.minimum(progress / WARM_UP, (1 - progress) / (1 - WARM_UP))
+    schedule = zip(progress.tolist(), rates.tolist(), strict=True)
     curves = defaultdict(list)
     for _ in track(range(epochs), "Training", epochs):
         seen = defaultdict(list)
         for rows in zip(*(batches(each, batch, count) for each in weights), strict=True):
-            terms = losses(*rows)
-            descent.param_groups[0]["lr"] = float(next(rates))
+            done, descent.param_groups[0]["lr"] = next(schedule)
+            terms = losses(done, *rows)
             descent.zero_grad()
             torch.stack(list(terms.values())).sum().backward()
             descent.step()

@@ -1,6 +1,6 @@
 """A network with a softmax output, which transfers by fine-tuning."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -81,17 +81,23 @@ class Network(Refit):
     def _learn(self, taught: TrainingSet) -> None:
         codes = np.searchsorted(self.classes_, taught.y)
 
-        def losses(rows: Array) -> dict[str, Tensor]:
+        def losses(progress: float, rows: Array) -> dict[str, Tensor]:
             logits = self.layers_(self._batch(taught.X[rows]))
             return {"loss": cross_entropy(logits, torch.from_numpy(codes[rows]).to(logits.device))}
 
         self._train(losses, taught.weights)
 
-    def _train(self, losses: Callable[..., Mapping[str, Tensor]], *weights: Array) -> None:
+    def _train(
+        self,
+        losses: Callable[..., Mapping[str, Tensor]],
+        *weights: Array,
+        beside: Sequence[nn.Module] = (),
+    ) -> None:
+        """Train the layers, and with them the modules `beside`, which the model does not keep."""
         adapting = "loss" in self.curves_
         with seeded(self.seed + adapting):
             curves = train(
-                self.layers_,
+                nn.ModuleList([self.layers_, *beside]),
                 losses,
                 *weights,
                 epochs=self.transfer_epochs if adapting else self.epochs,

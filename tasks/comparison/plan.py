@@ -1,4 +1,4 @@
-"""The cells of a comparison: methods x transfer tasks x shots x seeds."""
+"""The jobs of a comparison: methods x transfer tasks x shots x seeds."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,7 +14,7 @@ from bearingflow.errors import BearingflowError
 from bearingflow.models.experiment.steps import method_for
 from bearingflow.settings import Settings, Shots
 from bearingflow.tasks.comparison.results import Comparison
-from bearingflow.tasks.comparison.runner import Cell
+from bearingflow.tasks.comparison.runner import Job
 from bearingflow.tasks.project import params
 from bearingflow.tasks.project.folder import Project
 from bearingflow.tasks.stages.ingestion import listed
@@ -33,14 +33,14 @@ class Transfer(NamedTuple):
 def transfers(entries: Sequence[Entry], across: str) -> list[Transfer]:
     """Each ordered pair of conditions, each machine against the rest, or folds of bearings."""
     labelled = [entry for entry in entries if entry.label]
-    cells = column([entry.columns for entry in labelled], across)
-    values = distinct(cells)
+    stated = column([entry.columns for entry in labelled], across)
+    values = distinct(stated)
     if len(values) < 2:
         raise BearingflowError(
             f"Comparing across {across} takes labels at two or more of its values."
         )
     if across == "specimen":
-        held_out = _folds([entry.label for entry in labelled], cells)
+        held_out = _folds([entry.label for entry in labelled], stated)
     elif across == "machine" or len(values) > PAIRED:
         held_out = [[value] for value in values]
     else:
@@ -81,7 +81,7 @@ def grid(
     across: str,
     shots: Sequence[Shots | str] = (),
     seeds: int = 1,
-) -> list[Cell]:
+) -> list[Job]:
     """Vary `base`. Its method settings hold for the method that it names, and others get defaults.
 
     Without `shots`, a held-out bearing or machine gives no labels, and a condition those of `base`.
@@ -89,7 +89,7 @@ def grid(
     across = fold(across)
     shots = shots or [0 if across in WHOLE else base.transfer.shots]
     tasks = transfers(entries, across)
-    cells = []
+    jobs = []
     for method, seed, task, count in product(methods, range(seeds), tasks, shots):
         changes = {
             "source": {across: task.source},
@@ -100,8 +100,8 @@ def grid(
         }
         settings = Settings.parse(base.model_dump() | changes, "compare")
         method_for(settings)  # a misspelt method is refused before any other has run
-        cells.append(Cell(dataset, method, task.name, settings))
-    return cells
+        jobs.append(Job(dataset, method, task.name, settings))
+    return jobs
 
 
 @contextmanager
@@ -114,7 +114,5 @@ def planned(
     with TemporaryDirectory() as folder:
         rate = base.data.rate or recordings.lowest_rate()
         corpus = prepare(recordings, rate, SignalFolder(Path(folder)))
-        cells = grid(project.root.name, corpus.entries, base, **axes)
-        yield Comparison(
-            f"compare across {axes['across']}", cells, {project.root.name: corpus}, out
-        )
+        jobs = grid(project.root.name, corpus.entries, base, **axes)
+        yield Comparison(f"compare across {axes['across']}", jobs, {project.root.name: corpus}, out)

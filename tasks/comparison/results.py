@@ -1,4 +1,4 @@
-"""A comparison's folder: a file for each finished cell, so that it resumes, and the tidy table."""
+"""A comparison's folder: a file for each finished job, so that it resumes, and the tidy table."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,7 +12,8 @@ from bearingflow.data.spreadsheet import write_csv
 from bearingflow.files import read_json, write_json
 from bearingflow.metrics import METRICS
 from bearingflow.models.experiment.outcome import run_name
-from bearingflow.tasks.comparison.runner import Cell, Extras, Result
+from bearingflow.settings import Settings
+from bearingflow.tasks.comparison.runner import Extras, Job, Result
 from bearingflow.tasks.tracking.runs import Tracker
 from bearingflow.tasks.versioning.dvc_repository import fingerprint
 
@@ -22,10 +23,10 @@ COLUMNS = ["dataset", "method", "task", "shots", "seed", *METRICS, "fit_seconds"
 
 @dataclass(eq=False)
 class Comparison:
-    """`cells` to run on the `corpora` that their `dataset` names. Results are kept by position."""
+    """`jobs` to run on the `corpora` that their `dataset` names. Results are kept by position."""
 
     name: str
-    cells: Sequence[Cell]
+    jobs: Sequence[Job]
     corpora: Mapping[str, Corpus]
     out: Path
     extras: Extras | None = None
@@ -33,19 +34,19 @@ class Comparison:
     failures: dict[int, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        # A stored result counts only for the same cell, data and code.
+        # A stored result counts only for the same job, data and code.
         code = fingerprint()
         data = {
             n: sha256(repr([c.rate, c.entries]).encode()).digest() for n, c in self.corpora.items()
         }
-        keys = (repr([FORMAT, cell, data[cell.dataset], code]).encode() for cell in self.cells)
-        self._files = [self.out / "cells" / f"{sha256(key).hexdigest()[:32]}.json" for key in keys]
+        keys = (repr([FORMAT, job, data[job.dataset], code]).encode() for job in self.jobs)
+        self._files = [self.out / "jobs" / f"{sha256(key).hexdigest()[:32]}.json" for key in keys]
 
     def resume(self) -> list[int]:
-        """Take up the stored results. Returns the positions of the cells that remain."""
+        """Take up the stored results. Returns the positions of the jobs that remain."""
         stored = {number: file for number, file in enumerate(self._files) if file.exists()}
         self.results |= {number: Result(**read_json(file)) for number, file in stored.items()}
-        return [number for number in range(len(self.cells)) if number not in stored]
+        return [number for number in range(len(self.jobs)) if number not in stored]
 
     def finish(self, number: int, result: Result) -> None:
         self.results[number] = result
@@ -53,15 +54,15 @@ class Comparison:
 
     @property
     def table(self) -> pd.DataFrame:
-        """A row for each finished cell."""
+        """A row for each finished job."""
         rows = [self.results[number].row for number in sorted(self.results)]
         more = dict.fromkeys(name for row in rows for name in row if name not in COLUMNS)
         return pd.DataFrame(rows, columns=[*COLUMNS, *more])
 
     @property
     def problems(self) -> list[str]:
-        """A line for each failed cell."""
-        return [f"{title(self.cells[n])}: {error}" for n, error in sorted(self.failures.items())]
+        """A line for each failed job."""
+        return [f"{title(self.jobs[n])}: {error}" for n, error in sorted(self.failures.items())]
 
     def write(self) -> Path:
         self.out.mkdir(parents=True, exist_ok=True)
@@ -69,16 +70,16 @@ class Comparison:
         return self.out / "results.csv"
 
     def log(self, tracker: Tracker, parent: str, number: int) -> None:
-        """Give MLflow a cell as a nested run, under the names that a pipeline run uses."""
-        cell = self.cells[number]
-        tags = {"kind": "cell", "dataset": cell.dataset, "task": cell.task}
+        """Give MLflow a job as a nested run, under the names that a pipeline run uses."""
+        job = self.jobs[number]
+        tags = {"kind": "job", "dataset": job.dataset, "task": job.task}
         if number in self.failures:
             tags["mlflow.note.content"] = self.failures[number]
-            with tracker.run(title(cell), parent=parent, tags=tags, status="FAILED"):
+            with tracker.run(title(job), parent=parent, tags=tags, status="FAILED"):
                 return
         result = self.results[number]
         tags["measures"] = result.row["measures"]
-        with tracker.run(title(cell), parent=parent, tags=tags) as run_id:
+        with tracker.run(title(job), parent=parent, tags=tags) as run_id:
             metrics = {
                 name: value for name, value in result.row.items() if isinstance(value, float)
             }
@@ -87,9 +88,10 @@ class Comparison:
                 tracker.log_trials(run_id, stage, trials)
 
 
-def title(cell: Cell) -> str:
-    name = run_name(cell.method, cell.task, cell.settings.transfer.shots)
-    return f"{name}, seed={cell.settings.seed}"
+def title(job: Job) -> str:
+    """Windows and split are the same throughout a comparison, so they tell no jobs apart."""
+    own = {name: getattr(job.settings, name) for name in ("model", "transfer", "seed")}
+    return run_name(job.method, job.task, Settings(**own))
 
 
 def summary(table: pd.DataFrame) -> pd.DataFrame:
@@ -101,5 +103,5 @@ def summary(table: pd.DataFrame) -> pd.DataFrame:
         spread=(score, "std"),
         worst=(score, "min"),
         fit_seconds=("fit_seconds", "mean"),
-        cells=(score, "size"),
+        jobs=(score, "size"),
     ).reset_index()

@@ -1,4 +1,4 @@
-"""One cell of a comparison: an experiment that needs only its arguments, so runs anywhere."""
+"""One job of a comparison: an experiment that needs only its arguments, so runs anywhere."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -20,7 +20,7 @@ Extras = Callable[[Outcome], Mapping[str, Any]]
 
 
 @dataclass(frozen=True)
-class Cell:
+class Job:
     """`dataset` names a corpus. `method` and `task` are what the table calls this experiment."""
 
     dataset: str
@@ -32,6 +32,9 @@ class Cell:
     def heading(self) -> dict[str, Any]:
         names = {"dataset": self.dataset, "method": self.method, "task": self.task}
         return names | {"shots": self.settings.transfer.shots, "seed": self.settings.seed}
+
+
+Cell = Job
 
 
 class Result(NamedTuple):
@@ -46,21 +49,28 @@ class Result(NamedTuple):
     notes: list[str]
 
 
-def needed(cell: Cell, corpus: Corpus) -> Corpus:
-    """The cell's recordings, without the target's classes that the source lacks."""
-    source, target, _ = choose_domains(corpus.entries, cell.settings.source, cell.settings.target)
+def needed(job: Job, corpus: Corpus) -> Corpus:
+    """The job's recordings, without the target's classes that the source lacks."""
+    source, target, _ = choose_domains(corpus.entries, job.settings.source, job.settings.target)
     classes = {entry.label for entry in source} | {""}
     return replace(corpus, entries=source + [entry for entry in target if entry.label in classes])
 
 
-def run_cell(cell: Cell, corpus: Corpus, extras: Extras | None = None) -> Result:
-    """Conduct the experiment. `extras` adds columns to its row."""
-    settings = cell.settings
+def conduct(
+    job: Job, corpus: Corpus, pretrain: Callable[[Windows, Settings], Trained] = steps.pretrain
+) -> Outcome:
+    settings = job.settings
     segments = steps.segment(corpus, settings)
-    pretrained = _pretrain_once(segments.source, settings)
+    pretrained = pretrain(segments.source, settings)
     finetuned = steps.finetune(pretrained.model, segments.source, segments.target, settings)
-    outcome = Outcome(settings, corpus, segments, pretrained, finetuned)
-    row = cell.heading | outcome.metrics | {"fit_seconds": outcome.fit_seconds}
+    return Outcome(settings, corpus, segments, pretrained, finetuned, held_out_only=True)
+
+
+def run_job(job: Job, corpus: Corpus, extras: Extras | None = None) -> Result:
+    """Conduct the experiment, and keep what a table needs. `extras` adds columns to its row."""
+    outcome = conduct(job, corpus, _pretrain_once)
+    segments, pretrained, finetuned = outcome.segments, outcome.pretrained, outcome.finetuned
+    row = job.heading | outcome.metrics | {"fit_seconds": outcome.fit_seconds}
     row |= {"measures": segments.measures, **(extras(outcome) if extras else {})}
     scored = evaluation.scored(outcome.windows)
     return Result(
@@ -78,9 +88,11 @@ _pretrained: dict[str, Trained] = {}
 
 
 def _pretrain_once(source: Windows, settings: Settings) -> Trained:
-    """Cells that differ only in their target share one pretraining, and each counts its time."""
+    """Jobs that differ only in their target share one pretraining, and each counts its time."""
     given = [settings.model, settings.seed, settings.data.healthy, source.rate, source.length]
-    digest = sha256(repr([given, source.table.to_numpy().tolist()]).encode())
+    digest = sha256(
+        repr([given, source.table[["role", "label", "recording"]].to_numpy().tolist()]).encode()
+    )
     digest.update(source.X.data)
     key = digest.hexdigest()
     if known := _pretrained.get(key):
@@ -89,3 +101,6 @@ def _pretrain_once(source: Windows, settings: Settings) -> Trained:
     for oldest in list(_pretrained)[:-REMEMBERED]:
         _pretrained.pop(oldest, None)
     return trained
+
+
+run_cell = run_job

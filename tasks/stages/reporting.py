@@ -3,17 +3,12 @@
 from collections import Counter
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from bearingflow.data.windows import Windows
 from bearingflow.files import write_text
-from bearingflow.models.base import Examples
 from bearingflow.models.experiment import evaluation
 from bearingflow.models.experiment.outcome import Outcome
-from bearingflow.models.experiment.steps import examples
 from bearingflow.reports.drawing.svg import Canvas
-from bearingflow.reports.embedding import POINTS, draw_maps, embed
 from bearingflow.reports.pages import render
 from bearingflow.reports.scores import draw_confusion, draw_search
 from bearingflow.tasks.project.folder import Project
@@ -48,7 +43,7 @@ def _adapted(outcome: Outcome) -> bool:
 
 
 def _plots(outcome: Outcome) -> dict[str, Canvas]:
-    plots = {"tsne": _maps(outcome)}
+    plots = {}
     if len(rows := evaluation.scored(outcome.windows)):
         title = "After transfer" if _adapted(outcome) else "The source model"
         plots["confusion"] = draw_confusion(title, rows["label"], rows["predicted"])
@@ -62,31 +57,6 @@ def _plots(outcome: Outcome) -> dict[str, Canvas]:
         if trained.trials:
             plots[f"search_{stage}"] = draw_search(title, [t.score for t in trained.trials])
     return plots
-
-
-def _maps(outcome: Outcome) -> Canvas:
-    """Probabilities are embedded, since adapting changes those in every method, and no feature."""
-    source = _sample(outcome.segments.source, "validate")
-    both = source.joined(_sample(outcome.segments.target, "test")) if _adapted(outcome) else source
-    before, after = (
-        trained.model.method.predict_proba(both.X)
-        for trained in (outcome.pretrained, outcome.finetuned)
-    )
-    seed = outcome.settings.seed
-    first = embed(before, seed)
-    if not _adapted(outcome):
-        maps = {"The source model": first}
-    elif np.array_equal(before, after):
-        maps = {"Before adapting": first, "After adapting, which changed nothing": first}
-    else:
-        maps = {"Before adapting": first, "After adapting": embed(after, seed)}
-    return draw_maps(maps, both.y, np.arange(len(both.y)) >= len(source.y))
-
-
-def _sample(side: Windows, role: str) -> Examples:
-    """Windows of each class, from the role that is held out if the side has it."""
-    held = side.where(role)
-    return examples(held if len(held.X) else side).thinned(POINTS)
 
 
 def _unlabelled(windows: pd.DataFrame) -> list[dict[str, Any]]:

@@ -9,13 +9,13 @@ from bearingflow.datasets.simulator import DEMO, FAULTS, simulate, write
 from bearingflow.errors import BearingflowError
 from bearingflow.settings import Settings
 from bearingflow.tasks.comparison.plan import grid
-from bearingflow.tasks.comparison.runner import needed, run_cell
+from bearingflow.tasks.comparison.runner import needed, run_job
 
 
 def outcomes(recordings, across):
     corpus = prepare(recordings, 12000)
-    cells = grid("rig", corpus.entries, Settings(), methods=["auto"], across=across)
-    return [run_cell(cell, needed(cell, corpus)) for cell in cells]
+    jobs = grid("rig", corpus.entries, Settings(), methods=["auto"], across=across)
+    return [run_job(job, needed(job, corpus)) for job in jobs]
 
 
 def test_across_specimens_each_bearing_is_tested_once_and_unseen():
@@ -61,11 +61,11 @@ def test_a_failed_cell_loses_no_other_and_a_comparison_resumes(tmp_path, bearing
 
     client = MlflowClient(f"sqlite:///{root}/mlflow.db")
     experiment = client.get_experiment_by_name("bearingflow").experiment_id
-    cells = client.search_runs([experiment], "tags.kind = 'cell' and status = 'FINISHED'")
-    logged = [cell.data.metrics["balanced_accuracy"] for cell in cells]
+    jobs = client.search_runs([experiment], "tags.kind = 'job' and status = 'FINISHED'")
+    logged = [job.data.metrics["balanced_accuracy"] for job in jobs]
     assert sorted(logged) == pytest.approx(sorted(table["balanced_accuracy"]))
 
-    next((root / "comparison/cells").iterdir()).unlink()
+    next((root / "comparison/jobs").iterdir()).unlink()
     bearingflow(root, *command, status=1)
     resumed = pd.read_csv(root / "comparison/results.csv")
     assert resumed["balanced_accuracy"].equals(table["balanced_accuracy"])

@@ -50,9 +50,9 @@ def abridged(paper):
 def test_a_name_in_the_results_stands_for_one_valid_experiment(name, full):
     seen = {}
     for table in PAPERS[name](full).experiments:
-        for cell in (cell for variant in table.variants for cell in table.cells(variant)):
-            assert seen.setdefault(tuple(cell.heading.values()), cell) == cell
-    methods = {cell.method: cell.settings for cell in seen.values()}
+        for job in (job for variant in table.variants for job in table.jobs(variant)):
+            assert seen.setdefault(tuple(job.heading.values()), job) == job
+    methods = {job.method: job.settings for job in seen.values()}
     assert name in methods
     for settings in methods.values():
         steps.method_for(settings)
@@ -63,8 +63,8 @@ def test_no_table_tests_a_sample_that_it_learns_from(name, data, tmp_path):
     paper = PAPERS[name](False)
     corpora = reproduction.planned(name, paper, data, tmp_path).corpora
     for table in paper.experiments:
-        *_, cell = table.cells(table.variants[0])
-        source, target, *_ = steps.segment(needed(cell, corpora[cell.dataset]), cell.settings)
+        *_, job = table.jobs(table.variants[0])
+        source, target, *_ = steps.segment(needed(job, corpora[job.dataset]), job.settings)
         windows = pd.concat([source.table, target.table], ignore_index=True)
         # A piece of a recording is named `file[start:stop]`.
         named = windows["path"].str.extract(r"(?P<file>[^[]+)\[?(?P<offset>[\d.]*)")

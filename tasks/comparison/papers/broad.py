@@ -11,12 +11,15 @@ PROTOCOL = {
     "windows": {"length": 4096, "count": 60},
     "split": {"by": "time", "validation": 1 / 3, "holdout": 0.8},
 }
+AS_PUBLISHED = {"input": "spectrum", "target_share": 1}
 FIXED = [(5, 1, 30, 10), (30, 40, 5, 20), (50, 20, 40, 30), (20, 5, 10, 40), (10, 30, 20, 50)]
 ON_CWRU = {
     "broad": "98.4%, 35.1 s",
     "broad-as-published": "98.4%, 35.1 s",
-    "bls": "97.0%, 27.4 s",
-    "broad-no-transfer": "90.1%, 29.1 s",
+    "bls-as-published": "97.0%, 27.4 s",
+    "broad-as-published-no-transfer": "90.1%, 29.1 s",
+    "dann": "about as broad, 1,400 s more",
+    "broad-jda": "about as broad, 80 s more",
     "cnn": "79.0%",
     "lstm": "80.6%",
     "bpnn": "78.7%",
@@ -25,6 +28,8 @@ ON_CWRU = {
 ON_MFPT = {
     "broad": "99.4%, 30.0 s",
     "broad-as-published": "99.4%, 30.0 s",
+    "dann": "99.1%, 1,076 s",
+    "broad-jda": "100%, 106 s",
     "cnn": "90.8%, 71.6 s",
     "lstm": "90.0%, 57.8 s",
     "bpnn": "93.7%, 135.1 s",
@@ -47,8 +52,10 @@ def _variants(published: Mapping[str, str], full: bool) -> list[Variant]:
     return [
         line("broad", quick, "all"),
         line("broad-no-transfer", quick, 0, name="broad"),
-        line("broad-as-published", quick, "all", name="broad", input="spectrum", target_share=1),
+        line("broad-as-published", quick, "all", name="broad", **AS_PUBLISHED),
+        line("broad-as-published-no-transfer", quick, 0, name="broad", **AS_PUBLISHED),
         line("bls", quick, "all"),
+        line("bls-as-published", quick, "all", name="bls", **AS_PUBLISHED),
         *(
             line(f"broad-{a}-{b}-{c}-{d}", slow, "all", name="broad", n1=a, n2=b, n3=c, n4=d)
             for a, b, c, d in FIXED
@@ -57,6 +64,9 @@ def _variants(published: Mapping[str, str], full: bool) -> list[Variant]:
         line("cnn-fine-tuned", slow, "all", name="cnn"),
         line("cnn-10-epochs", slow, "all", name="cnn", epochs=10, transfer_epochs=2),
         *(line(name, slow, 0) for name in ("lstm", "bpnn", "dbn")),
+        # The paper says only what kind its two transfer rivals are: deep, and of broad features.
+        line("dann", slow, "all"),
+        line("broad-jda", slow, "all"),
     ]
 
 

@@ -1,21 +1,29 @@
 """A CNN under extremely randomised trees. CWRU's load 0 stands in for the paper's private rig."""
 
+from dataclasses import replace
 from functools import partial
 from itertools import product
-from pathlib import Path
 from typing import Any, cast
 
-import numpy as np
-
-from bearingflow.models.experiment import evaluation, steps
+from bearingflow.models.experiment import steps
 from bearingflow.models.experiment.outcome import Outcome
+from bearingflow.reports.drawing.svg import Canvas
 from bearingflow.tasks.comparison.papers.corpora import (
     EARLY_TO_LATE,
     FAULTY_PERCENT,
+    FOLDS,
     faulty_shares,
     one_load,
+    ten_folds,
 )
-from bearingflow.tasks.comparison.papers.plan import Experiment, Paper, Variant
+from bearingflow.tasks.comparison.papers.plan import (
+    Experiment,
+    Figure,
+    Paper,
+    Variant,
+    confusion_of,
+    transfers,
+)
 
 ACTIVATIONS = {"sigmoid": "74.89%", "tanh": "95.11%", "relu": "98.45%", "prelu": "98.14%"}
 BATCHES = {8: "96.1%", 16: "97.4%", 32: "99.1%", 64: "99.6%", 128: "98.5%"}
@@ -31,27 +39,17 @@ def _protocol(hop: int) -> dict[str, Any]:
     }
 
 
-def figures(outcome: Outcome, folder: Path) -> None:
-    """The confusion matrix, and a t-SNE of the test windows before and after the network."""
-    from sklearn.manifold import TSNE
-
+def _maps(outcome: Outcome) -> dict[str, Canvas]:
+    """A t-SNE of the test windows before and after the network."""
     from bearingflow.models.neural.network import Network
-    from bearingflow.reports.embedding import draw_maps
-    from bearingflow.reports.scores import draw_confusion
+    from bearingflow.reports.embedding import draw_map
 
     tested = steps.examples(outcome.segments.target.where("test")).thinned(MAPPED)
     network = cast(Network, outcome.finetuned.model.method)
-    maps = {}
-    for title, X in {"Input": tested.X, "Dense layer": network.hidden(tested.X)}.items():
-        points = TSNE(perplexity=min(30, len(X) / 4), random_state=0).fit_transform(X)
-        maps[title] = (points - points.min(axis=0)) / np.ptp(points, axis=0)
-    scored = evaluation.scored(outcome.windows)
-    drawn = {
-        "t-sne.svg": draw_maps(maps, tested.y, np.zeros(len(tested.y), dtype=bool)),
-        "confusion.svg": draw_confusion("Test windows", scored["label"], scored["predicted"]),
+    return {
+        "t-sne-input": draw_map("Input", tested.X, tested.y),
+        "t-sne-dense": draw_map("Dense layer", network.hidden(tested.X), tested.y),
     }
-    for name, canvas in drawn.items():
-        (folder / name).write_text(canvas.svg(), encoding="utf-8")
 
 
 def paper(full: bool) -> Paper:
@@ -75,7 +73,6 @@ def paper(full: bool) -> Paper:
     ]
     tables = {
         "CWRU load 0": rivals,
-        "Activations": [swept(a, figure, activation=a) for a, figure in ACTIVATIONS.items()],
         "Optimisers and rates": optimisers,
         "Batches": [swept(f"batch-{n}", figure, batch=n) for n, figure in BATCHES.items()],
     }
@@ -83,6 +80,19 @@ def paper(full: bool) -> Paper:
         Experiment(title, "cwru", {"0": EARLY_TO_LATE}, _protocol(364), variants)
         for title, variants in tables.items()
     ]
+    folds = {f"fold={k}": ([n for n in range(FOLDS) if n != k], k) for k in range(FOLDS)}
+    activations = [
+        replace(swept(a, shown, activation=a), repeats=1) for a, shown in ACTIVATIONS.items()
+    ]
+    experiments.append(
+        Experiment(
+            "Activations, ten folds",
+            "cwru-folds",
+            transfers("fold", folds),
+            _protocol(364),
+            activations,
+        )
+    )
     for percent in FAULTY_PERCENT:  # and this one about 3,300 in all
         sides = {side: {**part, "faulty": percent} for side, part in EARLY_TO_LATE.items()}
         variant = swept(f"faulty-{percent}", "98.9% or more")
@@ -91,9 +101,13 @@ def paper(full: bool) -> Paper:
             Experiment("Faulty share", "cwru-shares", task, _protocol(52), [variant])
         )
     return Paper(
-        {"cwru": partial(one_load, tested=0.25), "cwru-shares": faulty_shares},
+        {
+            "cwru": partial(one_load, tested=0.25),
+            "cwru-folds": ten_folds,
+            "cwru-shares": faulty_shares,
+        },
         experiments,
         "3 repeats (1 of the trees on raw windows), not 20; sweeps run once and without the "
         "search, not 10 times.",
-        figures,
+        [Figure({"method": "cnn-trees"}, _maps), confusion_of(method="cnn-trees")],
     )

@@ -5,10 +5,19 @@ from itertools import permutations, product
 from typing import Any
 
 from bearingflow.tasks.comparison.papers.corpora import public
-from bearingflow.tasks.comparison.papers.plan import Experiment, Paper, Tasks, Variant, transfers
+from bearingflow.tasks.comparison.papers.plan import (
+    Experiment,
+    Paper,
+    Tasks,
+    Variant,
+    confusion_of,
+    transfers,
+)
 
 # The paper trains on the whole loss from the start, so pretraining is as short as it can be.
 FULL = {"learning_rate": 1e-4, "transfer_rate": 1e-4, "epochs": 1, "transfer_epochs": 100}
+# The same network, which never sees the target: not even in its batch normalisation.
+SAME_CNN = {"name": "cnn", "architecture": "six-layer", "activation": "leaky-relu", "epochs": 15}
 GRID = list(product((0.001, 0.005, 0.01, 0.05, 0.1), (1, 5, 10, 15, 20)))
 
 
@@ -28,13 +37,14 @@ def _variants(published: str, schedule: Mapping[str, Any], *, searched: bool) ->
     own = {"name": "coral-sim", **schedule}
     fixed = {**own, "search": "none"}
     rival = {**schedule, "search": "default" if searched else "none"}
+    source_only = {"epochs": 100, "learning_rate": 1e-4} if schedule is FULL else {}
     return [
         Variant("coral-sim", own if searched else fixed, published),
         *[Variant("coral-sim-unsearched", fixed, published)] * searched,
         Variant("coral-sim-raw", {**fixed, "input": "raw"}, published),
         Variant("coral", rival, "lower"),
         Variant("mmd", rival, "lower"),
-        Variant("cnn-unaligned", {**own, "alignment": 0, "similarity": 0}, "lower"),
+        Variant("cnn-unaligned", {**SAME_CNN, **source_only}, "lower"),
         Variant("jda", {}, "lower"),
         Variant("tca", {}, "lower"),
     ]
@@ -63,4 +73,5 @@ def paper(full: bool) -> Paper:
         ],
         "150 windows a recording, not 600; 15 epochs on the source at a rate of 0.005 and 3 on the "
         "whole loss at 0.0005, not 100 at 0.0001; the search tries 10 of the grid's 25 points.",
+        [confusion_of(method="coral-sim", dataset="hit")],  # the paper draws its own rig's
     )

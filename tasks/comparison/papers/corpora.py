@@ -13,6 +13,7 @@ Arrangement = Callable[[Loader], Iterator[Recording]]
 
 MFPT_SETS = {"A": 50, "B": 100, "C": 150, "D": 200}  # loads in lb
 FAULTY_PERCENT = (70, 76, 82, 88, 94)
+FOLDS = 10
 EARLY_TO_LATE = {"source": {"part": "early"}, "target": {"part": "late"}}
 
 
@@ -53,6 +54,13 @@ def _in_two(recording: Recording, seconds: float, tested: float) -> Iterator[Rec
 def one_load(load: Loader, tested: float) -> Iterator[Recording]:
     for recording in load("cwru").where(load=0):
         yield from _in_two(recording, recording.seconds, tested)
+
+
+def ten_folds(load: Loader) -> Iterator[Recording]:
+    """Load 0, with each recording cut into `FOLDS` stretches of time."""
+    for each, fold in product(load("cwru").where(load=0), range(FOLDS)):
+        step = each.seconds / FOLDS
+        yield _piece(each, fold * step, (fold + 1) * step, fold=str(fold))
 
 
 def faulty_shares(load: Loader) -> Iterator[Recording]:

@@ -3,8 +3,11 @@
 from functools import partial
 from typing import Any
 
+from bearingflow.models.experiment.outcome import Outcome
+from bearingflow.reports.drawing.svg import Canvas
+from bearingflow.reports.scores import draw_search
 from bearingflow.tasks.comparison.papers.corpora import EARLY_TO_LATE, one_load
-from bearingflow.tasks.comparison.papers.plan import Experiment, Paper, Variant
+from bearingflow.tasks.comparison.papers.plan import Experiment, Figure, Paper, Variant
 
 # 250 windows in ten seconds, split 7:2:1. Nothing adapts, so the late part is all for the test.
 PROTOCOL = {
@@ -34,6 +37,14 @@ def _variants(kind: str, suffix: str, full: bool) -> list[Variant]:
     ]
 
 
+def _convergence(outcome: Outcome) -> dict[str, Canvas]:
+    name, scores = (
+        outcome.finetuned.model.method.input,
+        [t.score for t in outcome.pretrained.trials],
+    )
+    return {f"convergence-{name}": draw_search(f"Bayesian search, input: {name}", scores)}
+
+
 def paper(full: bool) -> Paper:
     experiment = partial(Experiment, dataset="cwru", tasks={"0": EARLY_TO_LATE}, protocol=PROTOCOL)
     linear = Variant(
@@ -47,4 +58,5 @@ def paper(full: bool) -> Paper:
         ],
         "5 repeats of the deep kernel ELM and 1 of the slower rivals, not 20; networks train for "
         "25 epochs (the DBN 100) in batches of 64, not 500 in batches of 8.",
+        [Figure({"method": name}, _convergence) for name in ("dkelm", "dkelm-raw")],
     )

@@ -1,14 +1,16 @@
-"""How a paper's experiments are written down, and the cells that they come to."""
+"""How a paper's experiments are written down, and the jobs that they come to."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from bearingflow.models.experiment import evaluation
 from bearingflow.models.experiment.outcome import Outcome
+from bearingflow.reports.drawing.svg import Canvas
+from bearingflow.reports.scores import draw_confusion
 from bearingflow.settings import Settings, Shots
 from bearingflow.tasks.comparison.papers.corpora import Arrangement
-from bearingflow.tasks.comparison.runner import Cell
+from bearingflow.tasks.comparison.runner import Job
 
 # name: the settings `source` and `target`
 Tasks = Mapping[str, Mapping[str, Any]]
@@ -38,28 +40,42 @@ class Experiment:
     protocol: Mapping[str, Any]
     variants: Sequence[Variant]
 
-    def cells(self, variant: Variant) -> Iterator[Cell]:
-        """In an order that keeps together the cells that can share a pretraining."""
+    def jobs(self, variant: Variant) -> Iterator[Job]:
+        """In an order that keeps together the jobs that can share a pretraining."""
         model = {"name": variant.name, **variant.model}
         for seed in range(variant.repeats):
             for task, sides in self.tasks.items():
                 for shots in variant.shots:
                     given = {"model": model, "transfer": {"shots": shots}, "seed": seed}
                     settings = Settings.parse({**self.protocol, **sides, **given}, variant.name)
-                    yield Cell(self.dataset, variant.name, task, settings)
+                    yield Job(self.dataset, variant.name, task, settings)
+
+
+class Figure(NamedTuple):
+    """What `draw` makes of the first job whose heading has the values in `of`: plots by name."""
+
+    of: Mapping[str, Any]
+    draw: Callable[[Outcome], Mapping[str, Canvas]]
+
+
+def confusion_of(**of: Any) -> Figure:
+    def draw(outcome: Outcome) -> dict[str, Canvas]:
+        rows, title = evaluation.scored(outcome.windows), f"{of['method']}, {outcome.task}"
+        return {
+            f"confusion-{of['method']}": draw_confusion(title, rows["label"], rows["predicted"])
+        }
+
+    return Figure(of, draw)
 
 
 @dataclass(frozen=True)
 class Paper:
-    """`shortened` says how the default schedule falls short of the paper's.
-
-    `figures` draws the first cell's outcome into a folder.
-    """
+    """`shortened` says how the default schedule falls short of the paper's."""
 
     corpora: Mapping[str, Arrangement]
     experiments: Sequence[Experiment]
     shortened: str
-    figures: Callable[[Outcome, Path], None] | None = None
+    figures: Sequence[Figure] = ()
 
 
 def transfers(column: str, pairs: Mapping[str, tuple[Any, Any]]) -> Tasks:

@@ -10,11 +10,18 @@ from bearingflow import datasets
 from bearingflow.data.corpus import prepare
 from bearingflow.data.recordings import Recordings, load
 from bearingflow.errors import BearingflowError, suggest
+from bearingflow.files import write_text
 from bearingflow.models.experiment.outcome import Outcome
 from bearingflow.tasks.comparison.papers import PAPERS
 from bearingflow.tasks.comparison.papers.plan import Experiment, Paper, Variant
 from bearingflow.tasks.comparison.results import Comparison
-from bearingflow.tasks.comparison.runner import Cell, needed, run_cell
+from bearingflow.tasks.comparison.runner import Job, conduct, needed
+
+# A column that divides each recording: where the test windows then come from.
+WITHIN_RECORDINGS = {
+    "part": "later in the same recordings",
+    "fold": "elsewhere in the same recordings",
+}
 
 
 class Line(NamedTuple):
@@ -44,19 +51,20 @@ def planned(name: str, paper: Paper, data: Path | None, out: Path) -> Comparison
     for dataset, arrange in paper.corpora.items():
         recordings = list(arrange(by_name))
         corpora[dataset] = prepare(recordings, min(each.rate for each in recordings))
-    # Lines that differ only in the shots that they average over have cells in common.
-    cells = {_key(c): c for e in paper.experiments for v in e.variants for c in e.cells(v)}
-    return Comparison(f"reproduce {name}", list(cells.values()), corpora, out, _columns)
+    # Lines that differ only in the shots that they average over have jobs in common.
+    jobs = {_key(c): c for e in paper.experiments for v in e.variants for c in e.jobs(v)}
+    return Comparison(f"reproduce {name}", list(jobs.values()), corpora, out, _columns)
 
 
-def _key(cell: Cell) -> tuple[Any, ...]:
-    return tuple(cell.heading.values())
+def _key(job: Job) -> tuple[Any, ...]:
+    return tuple(job.heading.values())
 
 
 def _columns(outcome: Outcome) -> dict[str, Any]:
     measures = outcome.segments.measures
-    if "part" in outcome.settings.target:
-        measures = measures.replace("under another condition", "later in the same recordings")
+    for column, place in WITHIN_RECORDINGS.items():
+        if column in outcome.settings.target:
+            measures = measures.replace("under another condition", place)
     return {
         "measures": measures,
         "adapt_seconds": outcome.finetuned.seconds,
@@ -68,11 +76,11 @@ def _columns(outcome: Outcome) -> dict[str, Any]:
 
 def tables(paper: Paper, comparison: Comparison) -> dict[str, list[Line]]:
     """The lines of each table that have a result, by its title."""
-    rows = {_key(comparison.cells[n]): result.row for n, result in comparison.results.items()}
+    rows = {_key(comparison.jobs[n]): result.row for n, result in comparison.results.items()}
 
     def lines(experiment: Experiment) -> Iterator[Line]:
         for variant in experiment.variants:
-            if found := [rows[key] for key in map(_key, experiment.cells(variant)) if key in rows]:
+            if found := [rows[key] for key in map(_key, experiment.jobs(variant)) if key in rows]:
                 yield Line(variant, pd.DataFrame(found))
 
     titled: dict[str, list[Line]] = {}
@@ -83,12 +91,10 @@ def tables(paper: Paper, comparison: Comparison) -> dict[str, list[Line]]:
 
 
 def draw(paper: Paper, comparison: Comparison) -> None:
-    """The paper's figures. Results keep no model, so the first cell is run once more."""
-    if (figures := paper.figures) and 0 in comparison.results:
-
-        def drawing(outcome: Outcome) -> dict[str, Any]:
-            figures(outcome, comparison.out)
-            return {}
-
-        cell = comparison.cells[0]
-        run_cell(cell, needed(cell, comparison.corpora[cell.dataset]), drawing)
+    """The paper's figures. Results keep no model, so the job of each is run once more."""
+    finished = [comparison.jobs[number] for number in sorted(comparison.results)]
+    for figure in paper.figures:
+        if job := next((j for j in finished if figure.of.items() <= j.heading.items()), None):
+            outcome = conduct(job, needed(job, comparison.corpora[job.dataset]))
+            for name, canvas in figure.draw(outcome).items():
+                write_text(comparison.out / f"{name}.svg", canvas.svg())

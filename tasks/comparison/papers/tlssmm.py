@@ -4,7 +4,13 @@ from collections.abc import Mapping
 from itertools import product
 
 from bearingflow.tasks.comparison.papers.corpora import hit_to_cwru, public
-from bearingflow.tasks.comparison.papers.plan import Experiment, Paper, Variant, transfers
+from bearingflow.tasks.comparison.papers.plan import (
+    Experiment,
+    Paper,
+    Variant,
+    confusion_of,
+    transfers,
+)
 
 SHOTS = (2, 4, 6, 8)
 MODELS = {"tlssmm": {}, "ssmm": {}, "smm": {}, "svm": {"input": "matrix"}}
@@ -39,7 +45,7 @@ def paper(full: bool) -> Paper:
         for name, seconds in SECONDS.items()
     ]
     gaps = {"ssmm": "4.54 points lower", "smm": "7.35 points lower"}
-    two_rigs = _variants({"tlssmm": "best"}, gaps, repeats)
+    two_rigs = _variants({"tlssmm": "best"}, gaps, 10)
     sweep = [
         Variant(
             f"tlssmm-{c:g}-{sigma:g}",
@@ -57,5 +63,6 @@ def paper(full: bool) -> Paper:
             Experiment("HIT to CWRU", "hit-to-cwru", rigs, _protocol(60), two_rigs),
             Experiment("C and sigma", "hit", speeds, _protocol(180), sweep),
         ],
-        "3 draws of the labelled windows, not 10; every other decade of C and sigma.",
+        "on HIT alone, 3 draws of the labelled windows, not 10; every other decade of C and sigma.",
+        [confusion_of(method=name, dataset="hit-to-cwru", shots=8) for name in MODELS],
     )
