@@ -1,6 +1,5 @@
 """The methods by name. Each is imported when it is asked for, since some bring torch along."""
 
-from dataclasses import fields
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +10,8 @@ from bearingflow.settings import invalid
 
 if TYPE_CHECKING:  # it imports scikit-learn, which a verdict with no model does without
     from bearingflow.models.base import Method
+
+TRUST = "BEARINGFLOW_TRUST"  # outside methods, joined by commas, that a stored model may import
 
 _NETWORK = "neural.network.Network"
 _CORAL_SIM = "neural.coral_sim.CoralSim"
@@ -52,17 +53,41 @@ METHODS: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 
+def is_outside(name: str) -> bool:
+    return ":" in name
+
+
+def preset_of(name: str) -> dict[str, Any]:
+    """The settings that are part of a method's name."""
+    return METHODS[name][1] if name in METHODS else {}
+
+
 def create(name: str, /, **settings: Any) -> "Method":
-    """An unfitted method, with its settings checked against their annotations."""
-    if name not in METHODS:
-        raise BearingflowError(f"There is no method {name!r}. {suggest(name, METHODS)}")
-    home, preset = METHODS[name]
-    module, _, title = home.rpartition(".")
-    kind: type[Method] = getattr(import_module(f"{__name__}.{module}"), title)
-    known = [field.name for field in fields(kind)]
+    """An unfitted method, by its name in `METHODS` or as `module:Class`, with checked settings."""
+    default = _default(name)
+    known, own = default.settings, default.get_params(deep=False)
     strange = [key for key in settings if key not in known]
     refuse([f"model: {name} has no setting {key!r}. {suggest(key, known)}" for key in strange])
+    given = preset_of(name) | settings
+    # Fields are checked against their annotations. A wrapped estimator checks its own in `fit`.
+    passed_on = {key: given.pop(key) for key in given.keys() - own.keys()}
     try:
-        return TypeAdapter(kind).validate_python(preset | settings)
+        method = TypeAdapter(type(default)).validate_python(own | given)
     except ValidationError as error:
         raise invalid(error, "model") from None
+    searched = [key for key in method.pretrain_space if key not in known]
+    refuse([f"model: {name} has no {key!r} to search. {suggest(key, known)}" for key in searched])
+    method.set_params(**passed_on)
+    return method
+
+
+def _default(name: str) -> "Method":
+    if is_outside(name):
+        from bearingflow.models.outside import method_named
+
+        return method_named(name)
+    if name not in METHODS:
+        raise BearingflowError(f"There is no method {name!r}. {suggest(name, METHODS)}")
+    module, _, title = METHODS[name][0].rpartition(".")
+    kind: type[Method] = getattr(import_module(f"{__name__}.{module}"), title)
+    return kind()

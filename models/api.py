@@ -20,7 +20,7 @@ def fit(
     source: Iterable[Recording],
     target: Iterable[Recording] | None = None,
     *,
-    method: str = "auto",
+    method: str | type = "auto",
     length: int | None = None,
     shots: Shots = "all",
     healthy: str = "healthy",
@@ -38,11 +38,12 @@ def fit(
     if not len(groups[0]):
         raise BearingflowError("The source holds no recording.")
     common = min(_lowest_rate(group) for group in groups if len(group)) if rate is None else rate
+    name = method if isinstance(method, str) else f"{method.__module__}:{method.__qualname__}"
     given = {
         "data": {"healthy": healthy, "rate": common},
         "windows": {"length": length},
         "transfer": {"shots": shots},
-        "model": {"name": method, **settings},
+        "model": {"name": name, **settings},
         "seed": seed,
     }
     checked = Settings.parse(given, "fit")

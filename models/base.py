@@ -18,8 +18,12 @@ from bearingflow.errors import BearingflowError
 from bearingflow.models.inputs import Input, transform
 from bearingflow.signals.evidence import Evidence
 from bearingflow.signals.preprocessing import Floats
+from bearingflow.signals.thresholds import FEWEST_TURNS
 
 Array = NDArray[Any]
+ENVELOPE_NEEDS = (
+    f"input: envelope needs the speed, the bearing, and {FEWEST_TURNS} turns in a window"
+)
 FLOATS = [np.float32, np.float64]  # features of any other type become the first
 
 
@@ -133,17 +137,19 @@ class Method(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     @property
     def uses_speed(self) -> bool:
         """Whether `features` needs the shaft speed that is found in the signal."""
-        return False
+        return self.input == "envelope"
 
     def window_length(self, rate: float, *, rpm: float | None, shortest: int) -> int:
         """The default window, given the slowest shaft and the samples of the shortest recording."""
+        if self.input == "envelope":  # a second parts the fault frequencies of most machines
+            return max(self.length, min(round(rate), shortest // 2))
         return self.length
 
     def features(
         self, windows: Floats, *, rate: float, rpm: float | None, orders: FaultOrders | None
     ) -> Floats:
         """A row for each window of one recording, from that window and the settings alone."""
-        return transform(windows, self.input)
+        return transform(windows, self.input, rate=rate, rpm=rpm, orders=orders)
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Pretrain on labelled source windows. `groups` numbers the recording of each."""
@@ -193,6 +199,8 @@ class Method(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
     def verdict(self, evidence: Evidence, X: Floats, proba: Array) -> Verdict:
         """Judge a recording by its envelope evidence, and its windows' features and answers."""
+        if self.input == "envelope" and not X.any():
+            return Verdict("unknown", 0.0, ENVELOPE_NEEDS)
         mean = proba.mean(axis=0)
         best = int(mean.argmax())
         name, votes = str(self.classes_[best]), np.count_nonzero(proba.argmax(axis=1) == best)

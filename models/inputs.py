@@ -6,9 +6,11 @@ from typing import Literal
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from bearingflow.bearings import FaultOrders
 from bearingflow.signals.preprocessing import Array, Floats, amplitudes, standardise
+from bearingflow.signals.window_evidence import envelope_features
 
-Input = Literal["raw", "spectrum", "log-spectrum", "matrix"]
+Input = Literal["raw", "spectrum", "log-spectrum", "matrix", "envelope"]
 
 LAGS = 32
 
@@ -43,13 +45,23 @@ INPUTS: dict[str, Callable[[Floats], Array]] = {
 }
 
 
-def transform(windows: Floats, kind: Input) -> Floats:
+def transform(
+    windows: Floats, kind: Input, *, rate: float, rpm: float | None, orders: FaultOrders | None
+) -> Floats:
+    if kind == "envelope":
+        return envelope_features(windows, rate=rate, rpm=rpm, orders=orders)
     return INPUTS[kind](standardise(windows))
 
 
-def scaling(X: Array) -> Array:
-    """Each column's mean and deviation. A floor under the latter keeps a dead column small."""
+def scaling(X: Array, kind: Input | None = None) -> Array:
+    """Each column's mean and deviation. A floor under the latter keeps a dead column small.
+
+    The envelope's columns share one deviation: the lines of a part that is intact throughout the
+    source hold only noise, which a scale of their own would lift to the height of a fault.
+    """
     deviation = X.std(axis=0)
+    if kind == "envelope":
+        deviation[:] = np.sqrt(np.mean(deviation**2))
     return np.stack([X.mean(axis=0), np.maximum(deviation, 1e-3 * deviation.mean() or 1)])
 
 

@@ -80,7 +80,7 @@ class Dkelm(Refit):
 
     def _prepare(self, source: Examples) -> None:
         X = source.thinned(ENCODED).X
-        self.scaling_ = once(lambda: scaling(X), "scaling")
+        self.scaling_ = once(lambda: scaling(X, self.input), "scaling")
         X = scaled(X, self.scaling_)
         rng = np.random.default_rng(self.seed)
         layers = []
@@ -132,7 +132,7 @@ class Elm(Refit):
     pretrain_space: ClassVar[Space] = {"nodes": Range(1, 1000), "c": WIDE}
 
     def _prepare(self, source: Examples) -> None:
-        self.scaling_ = once(lambda: scaling(source.thinned(ENCODED).X), "scaling")
+        self.scaling_ = once(lambda: scaling(source.thinned(ENCODED).X, self.input), "scaling")
         self.layer_ = _random_layer(np.random.default_rng(self.seed), source.X.shape[1], self.nodes)
 
     def _hidden(self, X: Floats) -> Array:

@@ -71,7 +71,7 @@ class Tca(Svm):
 
     def _prepare(self, source: Examples) -> None:
         X = self._described(source.thinned(self.capacity).X)
-        self.scaling_ = once(lambda: scaling(X), "scaling")
+        self.scaling_ = once(lambda: scaling(X, self.input), "scaling")
         self.axes_ = once(lambda: self._axes(X, np.zeros((0, X.shape[1]))), "axes")
 
     def _axes(self, X: Floats, gaps: Array) -> Array:

@@ -14,7 +14,7 @@ from bearingflow.data.splits import Split, measures, split
 from bearingflow.data.windows import Windows, cut
 from bearingflow.errors import collecting, refuse
 from bearingflow.models import create
-from bearingflow.models.base import Examples, Method
+from bearingflow.models.base import ENVELOPE_NEEDS, Examples, Method
 from bearingflow.models.experiment import training
 from bearingflow.models.experiment.training import Trial
 from bearingflow.models.model import Model
@@ -89,10 +89,14 @@ def segments_of(
     corpus: Corpus, domains: Domains, division: Split, length: int, settings: Settings
 ) -> Segments:
     """The windows of a split that is already made."""
-    features = method_for(settings).features
+    method = method_for(settings)
     source, target = (
-        cut(corpus, side, features, length, settings.windows) for side in division[:2]
+        cut(corpus, side, method.features, length, settings.windows, uses_speed=method.uses_speed)
+        for side in division[:2]
     )
+    if method.input == "envelope":
+        blank = [path for side in (source, target) for path in side.table["path"][~side.X.any(1)]]
+        refuse([f"{path}: {ENVELOPE_NEEDS}." for path in dict.fromkeys(blank)])
     notes = domains.notes + division.notes
     notes += [
         f"{e.path}: {warning}" for e in domains.source + domains.target for warning in e.warnings

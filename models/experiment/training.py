@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bearingflow.models import METHODS
+from bearingflow.models import preset_of
 from bearingflow.models.base import Examples, Fitness, Method, Space
 from bearingflow.models.search import Candidate, Trial, search
 from bearingflow.models.sharing import sharing
@@ -76,7 +76,7 @@ def _open(space: Space, method: Method, settings: ModelSettings) -> Space:
     """What is left to search: a setting that the user or the method's name gives is pinned."""
     if _kind(method, settings) == "none":
         return {}
-    pinned = METHODS[settings.name][1] | settings.given
+    pinned = preset_of(settings.name) | settings.given
     return {name: values for name, values in space.items() if name not in pinned}
 
 

@@ -40,7 +40,7 @@ class Network(Refit):
     def _prepare(self, source: Examples) -> None:
         X = source.thinned(SAMPLED).X.astype(np.float32)
         # Raw windows are standard already, and no position in one differs from another.
-        self.scaling_ = scaling(X.reshape(-1, 1) if self.input == "raw" else X)
+        self.scaling_ = scaling(X.reshape(-1, 1) if self.input == "raw" else X, self.input)
         self.size_ = X.shape[1]
         self._build()
         if self.architecture == "belief":

@@ -1,9 +1,10 @@
 """What one stage leaves in `artifacts/` for the next."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from bearingflow.data.windows import Windows
-from bearingflow.files import read_json, write_json
+from bearingflow.files import read_versioned, write_json
 from bearingflow.models.experiment.steps import Segments, Trained
 from bearingflow.models.experiment.training import Trial
 from bearingflow.models.model import Model
@@ -19,7 +20,7 @@ def save_segments(segments: Segments, folder: Path) -> None:
 
 
 def load_segments(folder: Path) -> Segments:
-    facts = read_json(folder / "split.json")
+    facts = read_versioned(folder / "split.json", FORMAT)
     source, target = Windows.load(folder / "source.npz"), Windows.load(folder / "target.npz")
     return Segments(source, target, facts["measures"], facts["by"], facts["notes"])
 
@@ -31,7 +32,7 @@ def save_trained(trained: Trained, folder: Path) -> None:
     write_json(folder / "training.json", history)
 
 
-def load_trained(folder: Path) -> Trained:
-    history = read_json(folder / "training.json")
+def load_trained(folder: Path, trust: Iterable[str] = ()) -> Trained:
+    history = read_versioned(folder / "training.json", FORMAT)
     trials = [Trial(**trial) for trial in history["trials"]]
-    return Trained(Model.load(folder / "model"), trials, history["seconds"])
+    return Trained(Model.load(folder / "model", trust=trust), trials, history["seconds"])

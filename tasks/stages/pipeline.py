@@ -8,30 +8,41 @@ from bearingflow.files import write_json
 from bearingflow.models.experiment import evaluation, steps
 from bearingflow.models.experiment.outcome import Outcome
 from bearingflow.models.model import Model
+from bearingflow.tasks.project import methods
 from bearingflow.tasks.project.folder import Project
+from bearingflow.tasks.stages import ingestion
 from bearingflow.tasks.stages.artifacts import (
     load_segments,
     load_trained,
     save_segments,
     save_trained,
 )
-from bearingflow.tasks.stages.ingestion import ingest, ingested
+from bearingflow.tasks.stages.ingestion import ingested
 
 WINDOW_COLUMNS = ["path", "start", "stop", "role", "label", "predicted", "confidence"]
 
 
+def ingest(project: Project) -> None:
+    methods.admit(project)
+    ingestion.ingest(project)
+
+
 def segment(project: Project) -> None:
+    methods.admit(project)
     save_segments(steps.segment(ingested(project), project.settings()), project.artifacts)
 
 
 def pretrain(project: Project) -> None:
+    methods.admit(project)
     source = Windows.load(project.artifacts / "source.npz")
     save_trained(steps.pretrain(source, project.settings()), project.artifacts / "pretrained")
 
 
 def finetune(project: Project) -> None:
     source, target, *_ = load_segments(project.artifacts)
-    pretrained = Model.load(project.artifacts / "pretrained" / "model")
+    pretrained = Model.load(
+        project.artifacts / "pretrained" / "model", trust=methods.admit(project)
+    )
     finetuned = steps.finetune(pretrained, source, target, project.settings())
     save_trained(finetuned, project.artifacts / "finetuned")
 
@@ -41,13 +52,15 @@ def evaluate(project: Project) -> None:
     from bearingflow.tasks.stages.reporting import write_report
     from bearingflow.tasks.tracking.publishing import publish
 
+    trust = methods.admit(project)
     outcome = Outcome(
         project.settings(),
         ingested(project),
         load_segments(project.artifacts),
-        load_trained(project.artifacts / "pretrained"),
-        load_trained(project.artifacts / "finetuned"),
+        load_trained(project.artifacts / "pretrained", trust),
+        load_trained(project.artifacts / "finetuned", trust),
     )
+    methods.remember(project, outcome.settings.model.name)
     plots = project.results / "plots"
     plots.mkdir(parents=True, exist_ok=True)
     write_csv(evaluation.scored(outcome.windows)[["label", "predicted"]], plots / "confusion.csv")
