@@ -57,6 +57,10 @@ def is_outside(name: str) -> bool:
     return ":" in name
 
 
+def name_of(method: str | type) -> str:
+    return method if isinstance(method, str) else f"{method.__module__}:{method.__qualname__}"
+
+
 def preset_of(name: str) -> dict[str, Any]:
     """The settings that are part of a method's name."""
     return METHODS[name][1] if name in METHODS else {}

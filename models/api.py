@@ -11,6 +11,7 @@ from bearingflow.data.recording import Recording
 from bearingflow.data.recordings import Recordings
 from bearingflow.data.splits import Split, split, whole
 from bearingflow.errors import BearingflowError
+from bearingflow.models import name_of
 from bearingflow.models.experiment import steps, training
 from bearingflow.models.model import Model
 from bearingflow.settings import Settings, Shots
@@ -30,20 +31,32 @@ def fit(
 ) -> Model:
     """Pretrain on `source` and adapt on the whole of `target`.
 
-    Of the target's labels, `shots` windows of each class are read. `rate` defaults to the lowest
-    among the recordings, and the model's `notes` say so. Other keywords are those of `model` in
-    `params.yaml`: `search`, `trials` and the method's own settings.
+    Parameters
+    ----------
+    source : Labelled recordings.
+    target : Recordings of the load, speed or machine to adapt to, with labels or without.
+    method : A method's name, `module:Class`, or such a class itself.
+    length : The samples in a window. By default, the method's own.
+    shots : How many of the target's windows of each class may show their label, or `"all"`.
+    healthy : The class that means no fault.
+    seed : Seeds all that is random.
+    rate : The common rate in Hz. By default the lowest, and the model's `notes` say so.
+    settings : As under `model` in `params.yaml`: `search`, `trials` and the method's own.
+
+    Examples
+    --------
+    >>> recordings = bf.load("data")
+    >>> model = bf.fit(recordings.where(load=0), recordings.where(load=3), shots=0)
     """
     groups = [g if isinstance(g, Recordings) else list(g) for g in (source, target or ())]
     if not len(groups[0]):
         raise BearingflowError("The source holds no recording.")
     common = min(_lowest_rate(group) for group in groups if len(group)) if rate is None else rate
-    name = method if isinstance(method, str) else f"{method.__module__}:{method.__qualname__}"
     given = {
         "data": {"healthy": healthy, "rate": common},
         "windows": {"length": length},
         "transfer": {"shots": shots},
-        "model": {"name": name, **settings},
+        "model": {"name": name_of(method), **settings},
         "seed": seed,
     }
     checked = Settings.parse(given, "fit")

@@ -67,8 +67,8 @@ def require_trust(name: str, trust: Iterable[str]) -> None:
     public = "._" not in name and "test" not in name.partition(":")[0]
     if name not in named and not (public and name.startswith(("sklearn.", "bearingflow.models."))):
         raise BearingflowError(
-            f"The model needs the class {name}, and importing that would run its code. If you trust "
-            f"it, name it: as model.name in params.yaml, with --trust, in {TRUST}, or as `trust` "
+            f"The model needs the class {name}, and importing that would run its code. If you "
+            f"trust it, name it: as model.name in params.yaml, with --trust, in {TRUST}, or as `trust` "
             "in Model.load."
         )
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bearingflow.models import preset_of
+from bearingflow.models import METHODS, preset_of
 from bearingflow.models.base import Examples, Fitness, Method, Space
 from bearingflow.models.search import Candidate, Trial, search
 from bearingflow.models.sharing import sharing
@@ -69,7 +69,11 @@ def finetune(
 
 
 def _kind(method: Method, settings: ModelSettings) -> str:
-    return method.search if settings.search == "default" else settings.search
+    if settings.search != "default":
+        return settings.search
+    # The envelope is for new bearings. A search validates on known ones, and so would favour
+    # the settings that memorise those.
+    return "none" if method.input == "envelope" and settings.name in METHODS else method.search
 
 
 def _open(space: Space, method: Method, settings: ModelSettings) -> Space:
