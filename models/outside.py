@@ -68,8 +68,8 @@ def require_trust(name: str, trust: Iterable[str]) -> None:
     if name not in named and not (public and name.startswith(("sklearn.", "bearingflow.models."))):
         raise BearingflowError(
             f"The model needs the class {name}, and importing that would run its code. If you "
-            f"trust it, name it: as model.name in params.yaml, with --trust, in {TRUST}, or as `trust` "
-            "in Model.load."
+            f"trust it, name it: as model.name in params.yaml, with --trust, in {TRUST}, or as "
+            "`trust` in Model.load."
         )
 
 

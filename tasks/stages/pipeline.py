@@ -7,7 +7,6 @@ from bearingflow.data.windows import Windows
 from bearingflow.files import write_json
 from bearingflow.models.experiment import evaluation, steps
 from bearingflow.models.experiment.outcome import Outcome
-from bearingflow.models.model import Model
 from bearingflow.tasks.project import methods
 from bearingflow.tasks.project.folder import Project
 from bearingflow.tasks.stages import ingestion
@@ -40,9 +39,7 @@ def pretrain(project: Project) -> None:
 
 def finetune(project: Project) -> None:
     source, target, *_ = load_segments(project.artifacts)
-    pretrained = Model.load(
-        project.artifacts / "pretrained" / "model", trust=methods.admit(project)
-    )
+    pretrained = load_trained(project.artifacts / "pretrained", methods.admit(project)).model
     finetuned = steps.finetune(pretrained, source, target, project.settings())
     save_trained(finetuned, project.artifacts / "finetuned")
 
