@@ -139,7 +139,7 @@ def cut(
     for (entry, start, stop, _), its_starts, end in track(work, "Cutting windows", len(stretches)):
         samples, rpm = corpus.signals[entry.digest], entry.rpm
         if uses_speed:
-            rpm = true_rpm(samples[start:stop], corpus.rate, entry, window=length)
+            rpm = true_rpm(samples[start:stop], corpus.rate, entry)
         block = featurise(
             samples,
             its_starts,

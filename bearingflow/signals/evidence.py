@@ -11,13 +11,12 @@ from bearingflow.data.recording import Recording
 from bearingflow.diagnosis import HEALTHY, UNKNOWN, Verdict
 from bearingflow.signals import frames, thresholds, tracking
 from bearingflow.signals.demodulation import Envelopes, Spectra, demodulate, spectra
-from bearingflow.signals.faults import Finding, find_faults
+from bearingflow.signals.faults import NAMES, Finding, find_faults, too_faint
 from bearingflow.signals.levels import in_g, overall
 from bearingflow.signals.lines import PARTS
 from bearingflow.signals.preprocessing import Floats
 from bearingflow.signals.speed import Limits, Speed, find_speed
 
-NAMES = {"inner": "inner-race", "outer": "outer-race", "ball": "ball", "cage": "cage"}
 STOPPED = "it holds only a sensor's noise, so the machine seems stopped; record while it runs"
 NO_BEARING = "No bearing's geometry is known, so the part is told by the pattern of its lines."
 
@@ -33,11 +32,11 @@ class Evidence:
 
     channel: str
     running: bool
-    levels: dict[str, float | None]
     notes: tuple[str, ...]
     rpm: float | None = None
     faults: tuple[str, ...] = ()
     findings: dict[str, Finding] = field(default_factory=dict)
+    levels: dict[str, float | None] = field(default_factory=dict)
     obstacle: str = ""
     suspect: bool = False
     spectrum: tuple[Floats, Floats] = field(kw_only=True, repr=False)
@@ -77,9 +76,21 @@ class _View(NamedTuple):
 def examine(recording: Recording) -> Evidence:
     """The evidence of a raw recording, from the channel and the frame that show the most.
 
-    Parts that only another channel or frame shows are added to its `faults`.
+    Parts that only another channel or frame shows are added to its `faults`. The overall levels
+    are the highest of the channels', as ISO 20816 takes them.
     """
     channels = [channel.prepared(channel.rate) for channel in recording.channels]
+    evidence = _examine(recording, channels)
+    measured = [overall(each.samples, rate=each.rate, unit=each.unit) for each in channels]
+    levels = {
+        name: max(filter(None, (m[name] for m in measured)), default=None) for name in measured[0]
+    }
+    unit = next(each.unit for each in channels if each.channel == evidence.channel)
+    amplitudes = {part: in_g(each.amplitude, unit) for part, each in evidence.findings.items()}
+    return replace(evidence, levels=levels | {part: amplitudes.get(part) for part in PARTS})
+
+
+def _examine(recording: Recording, channels: Sequence[Recording]) -> Evidence:
     bearings = [*filter(None, [recording.orders]), *recording.other_bearings]
     tacho = (
         None if recording.tacho is None else tracking.read_tacho(recording.tacho, recording.rate)
@@ -98,16 +109,39 @@ def examine(recording: Recording) -> Evidence:
     found = []
     for frame in frames.choose_frames(channels[0].samples, recording.rate, limits):
         views = [_view(channel, frame, limits, bearings, tacho) for channel in channels]
-        # All channels are of one shaft, and any of them may show its speed best.
-        speed = max((view.speed for view in views), key=lambda speed: speed.support)
-        found += [
-            _read(channel, view._replace(speed=speed), limits, bearings)
-            for channel, view in zip(channels, views, strict=True)
-        ]
+        speed = _agreed([view.speed for view in views])
+        pairs = zip(channels, views, strict=True)
+        read = [_read(each, view._replace(speed=speed), limits, bearings) for each, view in pairs]
+        found += [_corroborated(each, read) for each in read]
     best, *others = sorted(found, key=_clarity, reverse=True)
     more = {part: each.findings[part] for each in others[::-1] for part in each.faults}
     more = {part: finding for part, finding in more.items() if part not in best.faults}
     return replace(best, faults=(*best.faults, *more), findings=best.findings | more)
+
+
+def _agreed(speeds: Sequence[Speed]) -> Speed:
+    """All channels are of one shaft: the clearest finds its speed, and all help to pin it down."""
+    best = max(speeds, key=lambda speed: speed.support)
+    alike = [speed.hertz for speed in speeds if abs(speed.hertz / best.hertz - 1) < 0.02]
+    return best._replace(hertz=float(np.median(alike))) if len(alike) > 2 else best
+
+
+def _corroborated(evidence: Evidence, channels: Sequence[Evidence]) -> Evidence:
+    """Each further channel is another chance for a healthy bearing's faint lines to seem deep."""
+    others = [each for each in channels if each is not evidence and each.running]
+
+    def holds(part: str) -> bool:
+        beliefs = [each.findings[part].belief for each in others if part in each.findings]
+        deep = evidence.findings[part].depth > thresholds.ALONE * thresholds.DEEP
+        return deep or not others or max(beliefs, default=0) > thresholds.DOUBT
+
+    faint = {too_faint(part): part for part in evidence.findings}.get(evidence.obstacle)
+    if faint and not holds(faint):
+        return replace(evidence, suspect=False)
+    faults = tuple(filter(holds, evidence.faults))
+    if faults or not evidence.faults:
+        return replace(evidence, faults=faults)
+    return replace(evidence, faults=(), obstacle=too_faint(evidence.faults[0]), suspect=True)
 
 
 def _clarity(evidence: Evidence) -> tuple[object, ...]:
@@ -143,7 +177,7 @@ def _read(
     shaft = view.speed.hertz
     if shaft * view.envelopes.seconds < thresholds.FEWEST_TURNS:
         return _unread(channel, _too_short(shaft))
-    findings, faults, doubt = find_faults(view.spectra, shaft, bearings)
+    findings, faults, doubt = find_faults(view.spectra, shaft, bearings, view.moved)
     seen = bool(faults) or view.speed.support > thresholds.SHAFT_SEEN
     running = bool(faults) or view.speed.support > 2 * thresholds.SHAFT_SEEN
     running = running or not frames.is_noise_alone(channel.samples, channel.rate)
@@ -165,7 +199,6 @@ def _read(
     return Evidence(
         channel=channel.channel,
         running=running,
-        levels=_levels(channel, findings),
         notes=notes,
         rpm=round(60 * shaft, 2) if seen and running else None,
         faults=faults,
@@ -188,7 +221,6 @@ def _unread(channel: Recording, obstacle: str) -> Evidence:
     return Evidence(
         channel=channel.channel,
         running=running,
-        levels=_levels(channel, {}),
         notes=channel.warnings,
         obstacle=obstacle if running else STOPPED,
         spectrum=curve,
@@ -200,12 +232,6 @@ def _too_short(shaft: float) -> str:
         f"it is too short, with fewer than {thresholds.FEWEST_TURNS} turns of the shaft; "
         f"record {thresholds.FRAME_TURNS / shaft:.2g} s or more"
     )
-
-
-def _levels(channel: Recording, findings: dict[str, Finding]) -> dict[str, float | None]:
-    amplitudes = {part: in_g(each.amplitude, channel.unit) for part, each in findings.items()}
-    levels = overall(channel.samples, rate=channel.rate, unit=channel.unit)
-    return levels | {part: amplitudes.get(part) for part in PARTS}
 
 
 def _curve(lines: Spectra) -> tuple[Floats, Floats]:

@@ -10,8 +10,10 @@ from bearingflow.bearings import FaultOrders
 from bearingflow.signals import thresholds
 from bearingflow.signals.demodulation import Spectra
 from bearingflow.signals.lines import (
+    HARMONICS,
     Comb,
     best_comb,
+    damage_odds,
     impacts,
     near,
     read,
@@ -23,6 +25,17 @@ from bearingflow.signals.preprocessing import Array
 
 ANY_ORDER = (2.4, 13.0)  # the fault orders of common bearings lie between these
 ANY_CAGE = (0.36, 0.45)
+EIGHT_BALLS = (3.05, 4.95)  # the race orders that lie nearest to the shaft's harmonics
+ROW = 12  # harmonics of the cage's rate that are read
+NAMES = {"inner": "inner-race", "outer": "outer-race", "ball": "ball", "cage": "cage"}
+STRAY = (
+    "impacts at {:.2f} times the shaft's rate fit none of the bearing's frequencies; "
+    "check the bearing and the speed"
+)
+SWELLS = (
+    "the vibration swells and fades at no fault frequency, as with a damaged ball, poor "
+    "lubrication or a changing load; record again under a steady load"
+)
 
 
 class Finding(NamedTuple):
@@ -52,18 +65,36 @@ class Faults(NamedTuple):
     doubt: str
 
 
-def find_faults(spectra: Spectra, shaft: float, bearings: Sequence[FaultOrders]) -> Faults:
-    """`shaft` is the shaft's exact rate in Hz."""
+def find_faults(
+    spectra: Spectra, shaft: float, bearings: Sequence[FaultOrders], moved: float
+) -> Faults:
+    """`shaft` is the shaft's exact rate in Hz, and `moved` the share by which that changed."""
     rest = without_the_machine(spectra, shaft)
-    findings = _by_geometry(spectra, rest, shaft, bearings) if bearings else {}
-    if not any(finding.belief > thresholds.FAULT for finding in findings.values()):
-        stray = _by_pattern(spectra, rest, shaft)
-        if not bearings:
-            findings = stray
-        if not any(finding.belief > thresholds.FAULT for finding in findings.values()):
-            return Faults(findings, (), _doubt(spectra, rest, shaft, bearings, findings, stray))
-    damaged = [part for part, finding in findings.items() if finding.belief > thresholds.FAULT]
-    return Faults(findings, tuple(sorted(damaged, key=lambda part: -findings[part].depth)), "")
+    if bearings:
+        findings = _by_geometry(spectra, rest, shaft, bearings)
+    else:
+        findings = _by_pattern(spectra, rest, shaft)
+    damaged = sorted(_above(thresholds.FAULT, findings), key=lambda part: -findings[part].depth)
+    if doubt := _blended(spectra, shaft, bearings, [findings[part] for part in damaged]):
+        return Faults(findings, (), doubt)
+    if damaged:
+        return Faults(findings, tuple(damaged), "")
+    if faint := _above(thresholds.DOUBT, findings):
+        return Faults(findings, (), too_faint(max(faint, key=lambda part: findings[part].belief)))
+    if bearings and _above(thresholds.FAULT, stray := _by_pattern(spectra, rest, shaft)):
+        order = max(stray.values(), key=lambda finding: finding.belief).hertz / shaft
+        return Faults(findings, (), STRAY.format(order))
+    # A changing speed moves the level too.
+    swells = swell(rest, shaft)[0] > thresholds.UNSTEADY * (1 + moved)
+    return Faults(findings, (), SWELLS if swells else "")
+
+
+def too_faint(part: str) -> str:
+    return f"the {NAMES[part]} lines are too faint to be sure of damage; watch whether they grow"
+
+
+def _above(belief: float, findings: dict[str, Finding]) -> list[str]:
+    return [part for part, finding in findings.items() if finding.belief > belief]
 
 
 def _by_geometry(
@@ -95,63 +126,89 @@ def _by_geometry(
             np.arange(1, 7) * findings[clearest].hertz, np.arange(-4, 5) * spacing
         )
         rest = without(rest, np.abs(family).ravel())
-    findings["cage"] = reading("cage", rest)
+    ftfs = [bearing.ftf for bearing in bearings]
+    cages = np.concatenate([near(ftf * ROW / 2, spectra, shaft) * 2 / ROW for ftf in ftfs])
+    cage = _cage(spectra, rest, shaft, cages)
     if len(waiting) < 3:
         # Any defect is loaded by one rolling element after another, and so shows the cage's rate.
-        return findings | {"cage": findings["cage"]._replace(belief=0.0)}
-    return findings | _at_the_cage_s_rate(rest, shaft, findings["cage"])
+        return findings | {"cage": cage._replace(belief=0.0)}
+    ball = float(expit(max(swell_odds(rest, shaft, ftf)[0] for ftf in ftfs)))
+    if ball > thresholds.FAULT >= cage.belief:
+        findings["ball"] = cage._replace(belief=ball)
+    return findings | {"cage": cage}
 
 
-def _at_the_cage_s_rate(rest: Spectra, shaft: float, cage: Finding) -> dict[str, Finding]:
+def _cage(spectra: Spectra, rest: Spectra, shaft: float, orders: Array) -> Finding:
     """A damaged cage knocks once in each of its turns, which gives a long row of harmonics.
+
+    The first three prove nothing, since any swell that the cage carries round gives those.
+    """
+    heights, depths = read(rest, np.outer(np.arange(1, ROW + 1), orders) * shaft)
+    scores = np.log1p(heights[0, :, HARMONICS:] ** 2) - thresholds.NOISE
+    scores = np.median(scores, axis=1) * np.sqrt(ROW - HARMONICS)
+    band, best = np.unravel_index(scores.argmax(), scores.shape)
+    found = _finding(spectra, rest, shaft, orders[[best]], 0)
+    depth = float(np.linalg.norm(depths[0, band, HARMONICS:, best]))
+    knocks = depth > found.depth
+    return found._replace(belief=knocks * float(expit(damage_odds(scores[band, best], depth))))
+
+
+def swell_odds(rest: Spectra, shaft: float, ftf: float) -> Array:
+    """For each frame, the log odds that its level swells in time with the cage.
 
     A damaged ball often spins its defect away from the races, and then gives no line of its own:
     the level only swells, irregularly, as the cage carries the ball through the load zone.
     """
-    higher = best_comb(rest, shaft, np.array([4 * cage.hertz / shaft]), 0)
-    if cage.belief > thresholds.FAULT and higher.depth[0] > thresholds.BETWEEN * cage.depth:
-        return {"cage": cage}
-    ball = float(expit(swell_odds(rest, shaft, cage.hertz / shaft)[0]))
-    found = {"cage": cage._replace(belief=min(cage.belief, thresholds.DOUBT))}
-    return found | ({"ball": cage._replace(belief=ball)} if ball > thresholds.FAULT else {})
-
-
-def swell_odds(rest: Spectra, shaft: float, ftf: float) -> Array:
-    """For each frame, the log odds that its level swells in time with the cage."""
     comb = best_comb(rest, shaft, near(ftf, rest, shaft), 0)
     clear, deep = thresholds.CAGE_RATE
-    depth = np.log(np.maximum(comb.depth, 0.01) / deep)
-    tests = [comb.score - clear, 4 * depth, swell(rest, shaft) - thresholds.UNSTEADY]
-    return np.asarray(2 * np.min(tests, axis=0))
+    ratios = comb.depth / deep, swell(rest, shaft) / thresholds.UNSTEADY
+    return np.asarray(2 * np.minimum(comb.score - clear, 4 * np.log(np.minimum(*ratios) + 0.01)))
 
 
 def _by_pattern(spectra: Spectra, rest: Spectra, shaft: float) -> dict[str, Finding]:
     """The strongest family that is not the machine's, named by its order and its sidebands."""
     orders = np.arange(*ANY_ORDER, spectra.step / shaft / 2)
-    orders = orders[(orders * shaft < spectra.reach) & ~_electrical(orders)]
-    if not len(orders):
-        return {}
-    order = best_comb(rest, shaft, orders, 0).order
-    with_shaft = best_comb(rest, shaft, order, 1)
-    if with_shaft.odds[0] < -6:
-        return {}
-    cages = np.arange(*ANY_CAGE, spectra.step / shaft)
-    by_cage = [best_comb(rest, shaft, order, cage).sidebands[0] for cage in cages]
-    part, carrier = "outer", 0.0
-    if max(by_cage) > max(with_shaft.sidebands[0], thresholds.BETWEEN * with_shaft.depth[0]):
-        part, carrier = "ball", float(cages[np.argmax(by_cage)])
-    elif order[0] > thresholds.LOWEST_BPFI and (
-        with_shaft.sidebands[0] > thresholds.SIDEBANDS * with_shaft.depth[0]
-    ):
-        part, carrier = "inner", 1.0
-    finding = _finding(spectra, rest, shaft, order, carrier)
-    return {part: finding} if finding.belief > thresholds.DOUBT else {}
+    orders = orders[orders * shaft < spectra.reach]
+    for _ in range(2 if len(orders) else 0):
+        comb = best_comb(rest, shaft, orders, 0)
+        if expit(comb.odds[0]) < thresholds.DOUBT:
+            break
+        part, order, carrier = _named(rest, shaft, comb)
+        finding = _finding(spectra, rest, shaft, order, carrier)
+        if finding.belief > thresholds.DOUBT and (part == "ball" or not _electrical(order[0])):
+            return {part: finding}
+        # That family is the machine's, and may hide a bearing's.
+        row = order[0] / _slower_family(rest, shaft, comb)
+        rest = without(rest, np.arange(1, spectra.reach / shaft / row + 1) * row * shaft)
+    cages = np.arange(*ANY_CAGE, spectra.step / shaft / ROW)
+    cage = _cage(spectra, without_the_machine(spectra, shaft), shaft, cages)
+    return {"cage": cage} if cage.belief > thresholds.DOUBT else {}
 
 
-def _electrical(orders: Array) -> Array:
-    """Whether a drive's field may pull at each order: once for each pole, plus slip."""
-    poles = 2 * np.floor(orders / 2)
-    return np.asarray((orders < poles * (1 + thresholds.MOTOR_SLIP)) & (poles <= 8))
+def _named(rest: Spectra, shaft: float, comb: Comb) -> tuple[str, Array, float]:
+    """The part, its order and the order of its sidebands, given the family's strongest comb.
+
+    That comb may be a harmonic or a sideband of the fault's own, whose first two lines are deepest.
+    """
+    order = comb.order[0]
+    related = np.r_[order + np.arange(-2, 3), order / 2, order / 3]
+    related = related[related >= ANY_ORDER[0]]
+    first, second = read(rest, np.outer([1, 2], related) * shaft)[1][0].max(axis=0)
+    comb = best_comb(rest, shaft, related[[np.argmax(first * (second + first / 10))]], 1)
+    cages = np.arange(*ANY_CAGE, rest.step / shaft)
+    flanks = np.add.outer(np.outer([1, 2], comb.order), np.outer([-1, 1], cages)).reshape(4, -1)
+    by_cage = np.linalg.norm(read(rest, flanks * shaft)[1][0], axis=1).max(axis=0)
+    if by_cage.max() > max(comb.sidebands[0], thresholds.BETWEEN * comb.depth[0]):
+        return "ball", comb.order, float(cages[by_cage.argmax()])
+    loaded = comb.sidebands[0] > thresholds.SIDEBANDS * comb.depth[0]
+    if loaded and comb.order[0] > thresholds.LOWEST_BPFI:
+        return "inner", comb.order, 1.0
+    return "outer", comb.order, 0.0
+
+
+def _electrical(order: float) -> bool:
+    """Whether a drive's field may pull at this order: once for each pole, plus slip."""
+    return any(poles < order < poles * (1 + thresholds.MOTOR_SLIP) for poles in (2, 4, 6, 8))
 
 
 def _finding(
@@ -159,7 +216,11 @@ def _finding(
 ) -> Finding:
     comb = best_comb(rest, shaft, orders, carrier)
     hertz, belief = float(comb.order[0] * shaft), float(expit(comb.odds[0]))
-    if belief > thresholds.DOUBT and hertz > shaft and _of_a_slower_family(rest, shaft, comb):
+    # A ball's defect is carried through the load zone, and a drive's buzz is not.
+    steady = 0 < carrier < 1 and comb.sidebands[0] < thresholds.BETWEEN * comb.depth[0]
+    if belief > thresholds.DOUBT and (
+        (steady and _electrical(comb.order[0])) or _slower_family(rest, shaft, comb) > 1
+    ):
         belief = 0.0
     height = read(spectra, np.array(hertz))[0].max()
     return Finding(
@@ -172,8 +233,8 @@ def _finding(
     )
 
 
-def _of_a_slower_family(rest: Spectra, shaft: float, comb: Comb) -> bool:
-    """Whether the lines are just every k-th of a closer row, as of a tooth on another shaft."""
+def _slower_family(rest: Spectra, shaft: float, comb: Comb) -> int:
+    """k, if the lines are just every k-th of a closer row, as of a tooth on another shaft."""
     order = float(comb.order[0])
     own = read(rest, np.array([1, 2]) * order * shaft)[1][0]
     band = int(own.sum(axis=1).argmax())
@@ -182,41 +243,33 @@ def _of_a_slower_family(rest: Spectra, shaft: float, comb: Comb) -> bool:
             between = np.array([n for n in range(1, 2 * k) if n != k]) * order / k
             depths = read(rest, between * shaft)[1][0, band]
             if np.median(depths) > thresholds.BETWEEN * own[band].mean():
-                return True
-    return False
+                return k
+    return 1
 
 
-def _doubt(
-    spectra: Spectra,
-    rest: Spectra,
-    shaft: float,
-    bearings: Sequence[FaultOrders],
-    findings: dict[str, Finding],
-    stray: dict[str, Finding],
+def _blended(
+    spectra: Spectra, shaft: float, bearings: Sequence[FaultOrders], damaged: Sequence[Finding]
 ) -> str:
-    faint = [part for part, finding in findings.items() if finding.belief > thresholds.DOUBT]
-    if faint:
-        part = max(faint, key=lambda part: findings[part].belief)
-        return f"the {part} lines are too faint to be sure of damage; record again, and watch them"
-    for finding in stray.values():
-        if finding.belief > thresholds.FAULT:
-            return (
-                f"impacts at {finding.hertz / shaft:.2f} times the shaft's rate fit none of the "
-                "bearing's frequencies; check the bearing and the speed"
-            )
+    """The doubt where a race's frequency is too near a strong harmonic of the shaft to tell."""
     races = [order for bearing in bearings for order in (bearing.bpfo, bearing.bpfi)]
-    for order in races or (3.05, 4.95):  # those of the many bearings with eight balls
+    for order in races or EIGHT_BALLS:
         gap = abs(order - round(order)) * shaft
-        blended = best_comb(spectra, shaft, near(order, spectra, shaft), 0)
-        if gap < 1.5 * spectra.resolution and expit(blended.odds[0]) > thresholds.FAULT:
-            seconds = 2 / max(gap, 0.02 * shaft)
+        if gap > 1.5 * spectra.resolution or any(
+            abs(f.hertz / shaft - order) < 0.1 for f in damaged
+        ):
+            continue
+        comb = best_comb(spectra, shaft, near(order, spectra, shaft), 0)
+        if comb.odds[0] > 0 and all(comb.depth[0] > 1.5 * finding.depth for finding in damaged):
+            seconds = np.ceil(2 / max(gap, 0.02 * shaft))
             return (
                 f"impacts at {round(order)} times the shaft's rate may be a race's or the "
-                f"machine's own; record {seconds:.0f} s or more, or use a tacho"
+                f"machine's own; record {seconds:.0f} s or more"
             )
-    if swell(rest, shaft)[0] > thresholds.UNSTEADY:
-        return (
-            "the vibration swells and fades at no fault frequency, as with a damaged ball, "
-            "poor lubrication or a changing load; record again under a steady load"
-        )
+    if not bearings and not damaged:
+        comb = best_comb(spectra, shaft, np.arange(3.0, ANY_ORDER[1]), 0)
+        if comb.odds[0] > 0 and comb.depth[0] > 2 * thresholds.DEEP:
+            return (
+                f"strong impacts at {comb.order[0]:.0f} times the speed that fits best may be "
+                "vanes, teeth or a bearing's; name the bearing"
+            )
     return ""

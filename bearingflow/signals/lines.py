@@ -33,10 +33,15 @@ class Comb(NamedTuple):
 
     @property
     def odds(self) -> Array:
-        """The log odds of damage: lines must be clear of the noise, and deep as well."""
-        clear = np.minimum(self.score - thresholds.CLEAR, self.height - thresholds.FIRST)
-        deep = np.log(np.maximum(self.depth, 0.01) / thresholds.DEEP)
-        return np.asarray(np.minimum(3 * clear, 8 * deep).clip(-12, 12))
+        """The log odds of damage. A comb must have its first line."""
+        first = 3 * (self.height - thresholds.FIRST)
+        return np.asarray(np.minimum(damage_odds(self.score, self.depth), first))
+
+
+def damage_odds(score: Array, depth: Array) -> Array:
+    """In log odds: to mean damage, lines must be clear of the noise, and deep as well."""
+    deep = np.log(np.maximum(depth, 0.01) / thresholds.DEEP)
+    return np.asarray(np.minimum(3 * (score - thresholds.CLEAR), 8 * deep).clip(-12, 12))
 
 
 def impacts(orders: FaultOrders) -> dict[str, tuple[float, float]]:
@@ -112,10 +117,16 @@ def without_the_machine(spectra: Spectra, shaft: float) -> Spectra:
 
 
 def swell(spectra: Spectra, shaft: float) -> Array:
-    """For each frame, the log power of modulation slower than the shaft over that of faster."""
+    """For each frame, the depth of irregular modulation that is slower than the shaft.
 
-    def level(low: float, high: float) -> Array:
+    It is read in the whitened bands, since the envelope of a narrow resonance swells by itself.
+    """
+    whitened = spectra.depths[:, spectra.means.shape[1] :]
+
+    def density(low: float, high: float) -> Array:
         first, last = (round(order * shaft / spectra.step) for order in (low, high))
-        return np.asarray(2 * np.log(spectra.depths[..., max(first, 1) : last + 1]).mean(axis=-1))
+        logs = 2 * np.log(whitened[..., max(first, 1) : last + 1])
+        return np.asarray(np.exp(logs.mean(axis=-1) + np.euler_gamma) / spectra.resolution)
 
-    return np.asarray((level(0.1, 0.9) - level(2, 8)).max(axis=1))
+    excess = (density(0.1, 0.9) - density(2, 8)).max(axis=1)
+    return np.asarray(np.sqrt(excess.clip(0) * 0.8 * shaft))

@@ -1,7 +1,7 @@
 """Finding the shaft's speed in the signal.
 
 Each candidate is scored by the lines that it explains: the shaft's own harmonics, and the one
-family of lines that fits best, be that a bearing's or that of vanes or teeth.
+family of lines that fits best, be that a bearing's or that of vanes, teeth or a drive.
 """
 
 from collections.abc import Sequence
@@ -17,7 +17,8 @@ from bearingflow.signals.lines import impacts, lines_of, weights
 from bearingflow.signals.preprocessing import Array, Floats
 
 SHAFT = np.array([1.0, 0.8, 0.6, 0.5, 0.4, 0.4])  # the weight of each harmonic
-VANES = np.arange(3, 13)
+# The orders at which vanes or teeth pass, and a drive's field pulls under 1% to 4% of slip.
+MACHINE = np.r_[3:13, np.outer([4, 6, 8], np.linspace(1.01, 1.04, 7)).ravel()]
 HUM = (50, 60, 150, 180)  # Hz that a cable picks up, besides those at which a motor shakes
 
 
@@ -51,8 +52,8 @@ def find_speed(spectra: Spectra, limits: Limits, bearings: Sequence[FaultOrders]
     envelope[-1] = tones[-1] = 0  # where lines beyond the reach are read
     points = (rates / spectra.step).astype(np.float32)
 
-    def at(levels: Floats, orders: Array) -> Floats:
-        places = np.multiply.outer(orders.astype(np.float32), points) + np.float32(0.5)
+    def at(levels: Floats, orders: Array, which: Array | slice = slice(None)) -> Floats:
+        places = np.multiply.outer(orders.astype(np.float32), points[which]) + np.float32(0.5)
         return np.asarray(levels.take(places.astype(np.intp), mode="clip"))
 
     capped = np.minimum(envelope, thresholds.CAP) + np.minimum(tones, thresholds.CAP)
@@ -71,8 +72,10 @@ def find_speed(spectra: Spectra, limits: Limits, bearings: Sequence[FaultOrders]
         faults = np.max([weights(len(lines)) @ at(envelope, lines) for lines in combs], axis=0)
         slip = round(thresholds.SLIP / step)
         faults = sliding_window_view(np.pad(faults, slip), 2 * slip + 1).max(axis=1)
-        vanes = (weights(3) @ at(envelope, lines_of(VANES, 0).T)).max(axis=0)
-        scores += np.maximum(faults, thresholds.OTHERS * vanes * (shaft > thresholds.SHAFT_SEEN))
+        others = np.zeros_like(faults)
+        seen = np.flatnonzero(shaft > thresholds.SHAFT_SEEN)
+        others[seen] = (weights(3) @ at(envelope, lines_of(MACHINE, 0).T, seen)).max(axis=0)
+        scores += np.maximum(faults, thresholds.OTHERS * others)
     if limits.stated:
         off = np.log(rates / limits.stated) / thresholds.STATED_WIDTH
         scores += thresholds.STATED * np.exp(-0.5 * off**2)

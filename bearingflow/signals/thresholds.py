@@ -1,6 +1,6 @@
 """The constants of the envelope analysis, each with its reason.
 
-`python -m benchmarks.verdicts thresholds` sets `DEEP` and `CLEAR` with each rig left out in turn.
+`python -m benchmarks.untrained left_out` sets `DEEP` and `CLEAR` with each rig left out in turn.
 """
 
 # What a recording must offer
@@ -35,11 +35,12 @@ SKIRT = 0.4  # a line's amplitude at a distance of one resolved frequency, as a 
 FIRST = 2.5  # the height over the noise from which a comb's first line is there
 CLEAR = 4.5  # the score from which a comb is likelier lines than noise
 DEEP = 0.25  # the modulation depth from which lines mean damage; healthy bearings have faint ones
+ALONE = 1.5  # times that depth, for lines that just one of several channels shows
 FAULT = 0.5  # the belief from which a part is named
 DOUBT = 0.1  # the belief from which a recording is not cleared
 BETWEEN = 0.5  # of a comb's depth; with lines so deep between its own, it is a slower family's
 SIDEBANDS = 0.15  # of a comb's depth, from which the defect passes through the load zone
 LOWEST_BPFI = 4.2  # orders; that of seven rolling elements, the fewest in common use
-UNSTEADY = 1.3  # the log power of the slowest modulation over the rest, from which the level swells
+UNSTEADY = 0.15  # the depth of slow, irregular modulation from which the level swells
 CAGE_RATE = (2.5, 0.3)  # the score and the depth of a swell that keeps time with the cage
 QUIET_FAULTS = 0.2  # the share of bearings without lines that may be damaged all the same

@@ -27,13 +27,10 @@ class Nameplate(Protocol):
     def orders(self) -> FaultOrders | None: ...
 
 
-def true_rpm(samples: Floats, rate: float, stated: Nameplate, *, window: int) -> float | None:
-    """The speed that a stretch of steady signal shows, or else the stated one.
-
-    It is not looked for where a `window` of so many samples could not use it.
-    """
+def true_rpm(samples: Floats, rate: float, stated: Nameplate) -> float | None:
+    """The speed that a stretch of steady signal shows, or else the stated one."""
     rpm, orders = stated.rpm, stated.orders
-    if not rpm or not orders or not _readable(window, rate, rpm / 60, orders):
+    if not rpm or not orders or not _readable(len(samples), rate, rpm / 60, orders):
         return rpm
     limits, bearings = Limits.of(rpm, stated.rpm_range), [orders]
     frame = frames.choose_frames(samples, rate, limits)[0]

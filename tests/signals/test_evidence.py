@@ -8,6 +8,7 @@ from scipy.signal import butter, sosfilt
 
 from bearingflow.bearings import fault_orders
 from bearingflow.datasets.disturbances import buzz, disturb, gear, hiss, knocks, rub
+from bearingflow.datasets.plant import PLANT
 from bearingflow.datasets.simulator import DEMO, FAULTS, Rig, simulate, stopped
 from bearingflow.models.untrained import NOTE, diagnose
 from bearingflow.signals.evidence import examine
@@ -163,3 +164,18 @@ def test_a_tone_of_one_g_at_50_hz_has_its_levels_in_any_unit(unit, per_g):
 def test_without_a_unit_there_are_no_physical_levels():
     levels = examine(replace(simulate("outer"), unit="V")).levels
     assert (levels["acceleration"], levels["velocity"]) == (None, None)
+
+
+@pytest.mark.parametrize("rig", PLANT.values(), ids=PLANT)
+def test_a_plant_s_healthy_machine_gets_no_fault_and_its_damaged_one_the_right_one(rig):
+    def found(fault):
+        made = simulate(fault, rig=rig, rpm=0.85 * rig.rpm, severity=1.5, seconds=2)
+        return examine(replace(made, rpm=rig.rpm)).faults
+
+    assert [found(fault) for fault in ("healthy", "inner", "outer")] == [(), ("inner",), ("outer",)]
+
+
+@pytest.mark.parametrize("bearing", [True, False])
+def test_a_cage_that_knocks_is_named(bearing):
+    recording = simulate("cage", severity=1.5)
+    assert diagnose(recording if bearing else replace(recording, orders=None)).verdict == "cage"
