@@ -3,11 +3,13 @@
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from bearingflow.metrics import balanced_accuracy
+from bearingflow.settings import ModelSettings
 from bearingflow.tasks.comparison.results import Comparison
 from bearingflow.tasks.comparison.runner import Result, needed, run_job
 from benchmarks.families import POOLED, Task
@@ -22,9 +24,14 @@ class Score(NamedTuple):
     harm: float
 
 
-def score(family: str, tasks: Sequence[Task], method: str, out: Path) -> Score:
-    """Run what `out` does not hold yet, write a `results.csv` there, and sum that up."""
+def score(family: str, tasks: Sequence[Task], method: str, out: Path, /, **model: Any) -> Score:
+    """Run what `out` does not hold yet, write a `results.csv` there, and sum that up.
+
+    `model` holds that section of the settings, whose `name` defaults to `method`.
+    """
+    chosen = {"model": ModelSettings(**{"name": method} | model)}
     jobs = [task.cell(method) for task in tasks]
+    jobs = [replace(job, settings=job.settings.model_copy(update=chosen)) for job in jobs]
     corpora = {task.dataset: task.corpus for task in tasks}
     comparison = Comparison(family, jobs, corpora, out / family / method)
     for number in comparison.resume():

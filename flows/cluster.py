@@ -8,12 +8,12 @@ from threading import Lock
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from prefect import Task, flow
-from prefect.context import FlowRunContext
-from prefect.settings import PREFECT_API_URL, temporary_settings
+from prefect.settings import get_current_settings, temporary_settings
 
 from bearingflow.errors import BearingflowError
+from bearingflow.flows.prefect_internals import sent_with_tasks
 from bearingflow.tasks.servers.network import PATIENCE_SECONDS, Unreachable
-from bearingflow.tasks.versioning.dvc_repository import fingerprint
+from bearingflow.tasks.versioning.fingerprint import fingerprint
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -62,7 +62,7 @@ def spread(
     client, waiting, flying = runner.client, iter(jobs), dict[Any, Any]()
     # A worker in a container knows the Prefect server under another name than we do.
     urls = client.run(os.getenv, "PREFECT_API_URL").values()
-    url = next(filter(None, urls), PREFECT_API_URL.value())
+    url = next(filter(None, urls), get_current_settings().api.url)
     while True:
         room = AHEAD * _workers(client)
         while len(flying) < room and (job := next(waiting, None)):
@@ -100,10 +100,8 @@ def _stand_in() -> None:
 @contextmanager
 def _travelling(url: str) -> Iterator[None]:
     """The context that a task takes along. A worker that cannot reach Prefect still computes."""
-    context = FlowRunContext.get()
-    assert context is not None
     settings = temporary_settings({"api.url": url, "client.server_version_check_enabled": False})
-    with settings, context.model_copy(update={"flow": _stand_in}):
+    with settings, sent_with_tasks(_stand_in):
         yield
 
 

@@ -16,6 +16,7 @@ from bearingflow.reports.comparison import write_plots
 from bearingflow.tasks.comparison.results import Comparison, title
 from bearingflow.tasks.comparison.runner import Result, needed, run_job
 from bearingflow.tasks.project.folder import Project
+from bearingflow.tasks.project.methods import own_files, with_code
 from bearingflow.tasks.tracking.runs import connect
 
 Finished = Iterator[tuple[int, Result | BaseException]]
@@ -35,7 +36,9 @@ def compare(comparison: Comparison, project: Project, cluster: str | None = None
     def compare_flow() -> None:
         remaining = comparison.resume()
         finished = (
-            _on_cluster(comparison, remaining, cluster) if cluster else _here(comparison, remaining)
+            _on_cluster(comparison, remaining, project, cluster)
+            if cluster
+            else _here(comparison, remaining)
         )
         tags = {"kind": "comparison", "mlflow.source.git.commit": project.commit()}
         with connect(project) as tracker, tracker.run(comparison.name, tags=tags) as parent:
@@ -82,8 +85,10 @@ def _here(comparison: Comparison, numbers: list[int]) -> Finished:
             yield number, error
 
 
-def _on_cluster(comparison: Comparison, numbers: list[int], address: str) -> Finished:
-    """Workers share no disk with this process, so each job's signals travel with it."""
+def _on_cluster(
+    comparison: Comparison, numbers: list[int], project: Project, address: str
+) -> Finished:
+    """Workers share no disk with this process, so each job takes its signals and code along."""
     refused: list[tuple[int, BaseException]] = []
 
     def packed_jobs() -> Iterator[tuple[int, Any, "partial[Result]"]]:
@@ -96,6 +101,9 @@ def _on_cluster(comparison: Comparison, numbers: list[int], address: str) -> Fin
             signals = {entry.digest: corpus.signals[entry.digest] for entry in corpus.entries}
             packed = replace(corpus, signals=signals)
             work = partial(run_job, comparison.jobs[number], packed, comparison.extras)
+            name, code = comparison.jobs[number].settings.model.name, comparison.jobs[number].code
+            if code:
+                work = partial(with_code, name, code, own_files(name, project.root), work)
             yield number, _named(comparison, number), work
 
     with connected(address) as runner:

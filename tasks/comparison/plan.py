@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import permutations, product
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,6 +18,7 @@ from bearingflow.tasks.comparison.results import Comparison
 from bearingflow.tasks.comparison.runner import Job
 from bearingflow.tasks.project import params
 from bearingflow.tasks.project.folder import Project
+from bearingflow.tasks.project.methods import admit, code_of
 from bearingflow.tasks.stages.ingestion import listed
 
 PAIRED = 6  # with more values than this, pairs would be too many and each is held out in turn
@@ -110,9 +112,12 @@ def planned(
 ) -> Iterator[Comparison]:
     """The `grid` with these `axes` over a project's recordings. Its own files stay as they are."""
     base = Settings.parse(params.edited(project.params, changes), project.params.name)
+    admit(project, axes["methods"])
+    code = {name: code_of(name, project.root) for name in axes["methods"]}
     recordings = listed(project, base)
     with TemporaryDirectory() as folder:
         rate = base.data.rate or recordings.lowest_rate()
         corpus = prepare(recordings, rate, SignalFolder(Path(folder)))
         jobs = grid(project.root.name, corpus.entries, base, **axes)
+        jobs = [replace(job, code=code[job.method]) for job in jobs]
         yield Comparison(f"compare across {axes['across']}", jobs, {project.root.name: corpus}, out)

@@ -15,7 +15,7 @@ from bearingflow.models.experiment.outcome import run_name
 from bearingflow.settings import Settings
 from bearingflow.tasks.comparison.runner import Extras, Job, Result
 from bearingflow.tasks.tracking.runs import Tracker
-from bearingflow.tasks.versioning.dvc_repository import fingerprint
+from bearingflow.tasks.versioning.fingerprint import fingerprint
 
 FORMAT = 1
 COLUMNS = ["dataset", "method", "task", "shots", "seed", *METRICS, "fit_seconds", "measures"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from hashlib import sha256
 from typing import Any, NamedTuple
 
@@ -21,12 +22,16 @@ Extras = Callable[[Outcome], Mapping[str, Any]]
 
 @dataclass(frozen=True)
 class Job:
-    """`dataset` names a corpus. `method` and `task` are what the table calls this experiment."""
+    """`dataset` names a corpus. `method` and `task` are what the table calls this experiment.
+
+    `code` is the hash of an outside method's code.
+    """
 
     dataset: str
     method: str
     task: str
     settings: Settings
+    code: str = ""
 
     @property
     def heading(self) -> dict[str, Any]:
@@ -68,7 +73,7 @@ def conduct(
 
 def run_job(job: Job, corpus: Corpus, extras: Extras | None = None) -> Result:
     """Conduct the experiment, and keep what a table needs. `extras` adds columns to its row."""
-    outcome = conduct(job, corpus, _pretrain_once)
+    outcome = conduct(job, corpus, partial(_pretrain_once, job.code))
     segments, pretrained, finetuned = outcome.segments, outcome.pretrained, outcome.finetuned
     row = job.heading | outcome.metrics | {"fit_seconds": outcome.fit_seconds}
     row |= {"measures": segments.measures, **(extras(outcome) if extras else {})}
@@ -87,9 +92,9 @@ def run_job(job: Job, corpus: Corpus, extras: Extras | None = None) -> Result:
 _pretrained: dict[str, Trained] = {}
 
 
-def _pretrain_once(source: Windows, settings: Settings) -> Trained:
+def _pretrain_once(code: str, source: Windows, settings: Settings) -> Trained:
     """Jobs that differ only in their target share one pretraining, and each counts its time."""
-    given = [settings.model, settings.seed, settings.data.healthy, source.rate, source.length]
+    given = [code, settings.model, settings.seed, settings.data.healthy, source.rate, source.length]
     digest = sha256(
         repr([given, source.table[["role", "label", "recording"]].to_numpy().tolist()]).encode()
     )

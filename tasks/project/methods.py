@@ -2,17 +2,22 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from hashlib import sha256
 from importlib import invalidate_caches, metadata
 from importlib.util import find_spec
 from modulefinder import ModuleFinder
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypeVar
 
+from bearingflow.errors import BearingflowError
 from bearingflow.files import read_versioned, write_json
 from bearingflow.models import TRUST, is_outside
 from bearingflow.tasks.project.folder import Project
 from bearingflow.tasks.project.yaml_files import read_yaml
+
+T = TypeVar("T")
 
 FORMAT = 1
 TRAINED = Path(".bearingflow", "methods.json")  # never versioned, so no one else writes it
@@ -70,6 +75,24 @@ def code_of(name: str, folder: Path) -> str:
         return ""
     sources = list(own_files(name, folder).values()) or _installed(name.partition(":")[0])
     return sha256(b"\0".join(sources).replace(b"\r\n", b"\n")).hexdigest()
+
+
+def with_code(name: str, code: str, files: Mapping[str, bytes], work: Callable[[], T]) -> T:
+    """Do `work` on a machine that lacks the project, with the method's `own_files` importable."""
+    with TemporaryDirectory() as folder:
+        for path, source in files.items():
+            Path(folder, path).parent.mkdir(parents=True, exist_ok=True)
+            Path(folder, path).write_bytes(source)
+        if code_of(name, Path(folder)) != code:
+            raise BearingflowError(f"A worker lacks this version of {name}. Install it there.")
+        sys.path.append(folder)
+        try:
+            return work()
+        finally:  # the next job may bring other code under the same names
+            sys.path.remove(folder)
+            for key, module in list(sys.modules.items()):
+                if str(getattr(module, "__dict__", {}).get("__file__")).startswith(folder):
+                    del sys.modules[key]
 
 
 def _installed(module: str) -> list[bytes]:
