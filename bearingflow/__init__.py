@@ -18,14 +18,18 @@ if TYPE_CHECKING:
     from bearingflow.diagnosis import Diagnosis
     from bearingflow.errors import BearingflowError
     from bearingflow.models.api import fit
+    from bearingflow.models.base import Method
+    from bearingflow.models.contract import check_method
     from bearingflow.models.model import Model
 
 __all__ = [
     "BearingflowError",
     "Diagnosis",
+    "Method",
     "Model",
     "Recording",
     "Recordings",
+    "check_method",
     "fault_orders",
     "fit",
     "load",
@@ -36,9 +40,11 @@ __all__ = [
 _HOMES = {
     "BearingflowError": "errors",
     "Diagnosis": "diagnosis",
+    "Method": "models.base",
     "Model": "models.model",
     "Recording": "data.recording",
     "Recordings": "data.recordings",
+    "check_method": "models.contract",
     "fault_orders": "bearings",
     "fit": "models.api",
     "load": "data.recordings",

@@ -23,10 +23,23 @@ class Verdict(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Diagnosis:
-    """The verdict on a recording.
+    """The verdict on a recording, as `Model.diagnose` gives it.
 
-    `windows` has a row for each window: `start` and `stop` in seconds, `label` (the best known
-    class) and `confidence`. `healthy` tells whether the verdict is the class that means no fault.
+    Args:
+        path: The recording.
+        verdict: A taught class, a damaged part, `healthy` or `unknown`.
+        confidence: How likely the verdict is, from 0 to 1.
+        healthy: Whether the verdict is the class that means no fault.
+        reason: The evidence in one line.
+        notes: Warnings, such as of clipping.
+        windows: A row for each window: `start` and `stop` in seconds, `label` (the best known
+            class) and `confidence`.
+        evidence: What the envelope spectrum shows, whatever the method.
+
+    Example:
+        >>> found = model.diagnose(bf.read("pump.wav", rpm=1500))
+        >>> found.verdict, found.faults, round(found.rpm)
+        ('outer', ('outer',), 1480)
     """
 
     path: str
@@ -40,18 +53,22 @@ class Diagnosis:
 
     @property
     def faults(self) -> tuple[str, ...]:
+        """The damaged parts, clearest first, out of `inner`, `outer`, `ball` and `cage`."""
         return self.evidence.faults
 
     @property
     def rpm(self) -> float | None:
+        """The mean speed that was found, if any was."""
         return self.evidence.rpm
 
     @property
     def channel(self) -> str:
+        """The channel that shows the verdict best."""
         return self.evidence.channel
 
     @property
     def levels(self) -> dict[str, float | None]:
+        """`acceleration` in g, `velocity` in mm/s, and the amplitude of each part's lines."""
         return self.evidence.levels
 
     def as_dict(self) -> dict[str, Any]:

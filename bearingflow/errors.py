@@ -8,7 +8,18 @@ LISTED = 20
 
 
 class BearingflowError(Exception):
-    """A problem that the user can fix. The message names the file, row or setting."""
+    """A problem that the user can fix. The message names the file, row or setting.
+
+    Attributes:
+        problems: Each problem by itself, where several were found at once.
+
+    Example:
+        >>> try:
+        ...     bf.load("data")
+        ... except bf.BearingflowError as error:
+        ...     print(error)
+        data: no such file or folder.
+    """
 
     problems: Sequence[str] = ()
 

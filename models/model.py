@@ -1,6 +1,6 @@
 """A trained method together with its preprocessing: raw recordings in, diagnoses out."""
 
-import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -13,19 +13,29 @@ from bearingflow.data.recording import Recording
 from bearingflow.data.windows import featurise
 from bearingflow.diagnosis import Diagnosis
 from bearingflow.errors import BearingflowError
-from bearingflow.models import create
+from bearingflow.models import storage
 from bearingflow.signals.evidence import examine
 from bearingflow.signals.preprocessing import Array, Floats
 
 if TYPE_CHECKING:
     from bearingflow.models.base import Method
 
-FORMAT = 1
-
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """The method `name`, trained on windows of `length` samples at `rate` Hz."""
+    """A trained model, as `bf.fit` and `Model.load` give it.
+
+    Args:
+        name: The method's name, such as `auto`.
+        method: The fitted estimator.
+        rate: The rate in Hz to which it brings every recording.
+        length: The samples in a window.
+
+    Example:
+        >>> model = bf.fit(bf.load("data"))
+        >>> model.classes
+        ['ball', 'healthy', 'inner', 'outer']
+    """
 
     name: str
     method: "Method"
@@ -34,6 +44,7 @@ class Model:
 
     @property
     def classes(self) -> list[str]:
+        """The labels that it was taught."""
         return list(map(str, self.method.classes_))
 
     @property
@@ -61,7 +72,18 @@ class Model:
         return X, self.method.predict_proba(X)
 
     def diagnose(self, recording: Recording) -> Diagnosis:
-        """Judge a raw recording at any rate that covers the model's band."""
+        """Give the verdict on a recording.
+
+        Args:
+            recording: Raw, at the model's rate or above, and at least a window long.
+
+        Raises:
+            BearingflowError: The recording is too slow, too short, flat or not finite.
+
+        Example:
+            >>> model.diagnose(bf.read("pump.wav", rpm=1480, bearing="6205")).verdict
+            'outer'
+        """
         ready = recording.prepared(self.rate)
         starts = np.arange(0, len(ready.samples) - self.length + 1, self.length)
         if not len(starts):
@@ -94,34 +116,26 @@ class Model:
         )
 
     def save(self, folder: str | Path) -> None:
-        """Write `model.json` and `weights.npz`. Neither holds code."""
-        folder = Path(folder)
-        folder.mkdir(parents=True, exist_ok=True)
-        state = self.method.state()
-        arrays = {name: value for name, value in state.items() if isinstance(value, np.ndarray)}
-        description = {
-            "format": FORMAT,
-            "name": self.name,
-            "rate": self.rate,
-            "length": self.length,
-            "settings": self.method.get_params(),
-            "state": {name: value for name, value in state.items() if name not in arrays},
-        }
-        np.savez(folder / "weights.npz", allow_pickle=False, **arrays)
-        (folder / "model.json").write_text(json.dumps(description, indent=1))
+        """Write the model as JSON and arrays, with no pickle.
+
+        Args:
+            folder: Where to; it is made if need be. `diagnose --model` takes this folder.
+
+        Example:
+            >>> model.save("pump-model")
+        """
+        storage.save(Path(folder), self.name, self.method, self.rate, self.length)
 
     @classmethod
-    def load(cls, folder: str | Path) -> Self:
-        """Read what `save` wrote."""
-        folder = Path(folder)
-        if not (folder / "model.json").is_file():
-            raise BearingflowError(f"{folder} holds no model: model.json is missing.")
-        stored = json.loads((folder / "model.json").read_text())
-        if stored["format"] > FORMAT:
-            raise BearingflowError(
-                f"{folder} was written by a newer bearingflow. Upgrade to read it."
-            )
-        method = create(stored["name"], **stored["settings"])
-        with np.load(folder / "weights.npz") as arrays:
-            method.restore({**stored["state"], **arrays})
-        return cls(stored["name"], method, stored["rate"], stored["length"])
+    def load(cls, folder: str | Path, *, trust: str | Iterable[str] = ()) -> Self:
+        """Read what `save` wrote, in this release or an earlier one.
+
+        Args:
+            folder: The saved model.
+            trust: The `module:Class` of an outside method that this model may import.
+                scikit-learn's own need none.
+
+        Example:
+            >>> model = bf.Model.load("pump-model")
+        """
+        return cls(*storage.load(Path(folder), trust))

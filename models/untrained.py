@@ -6,7 +6,7 @@ from bearingflow.data.recording import Recording
 from bearingflow.diagnosis import Diagnosis
 from bearingflow.signals.evidence import examine
 
-NOTE = "No trained model was used: the verdict rests on the bearing's fault frequencies alone."
+NOTE = "No trained model was used: the verdict rests on the envelope spectrum alone."
 
 
 def diagnose(recording: Recording) -> Diagnosis:

@@ -13,7 +13,7 @@ settings.load_profile("seeded")
 
 # DVC finds `bearingflow` on the path, and no test may touch the developer's own stores.
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-for name in ("MLFLOW_TRACKING_URI", "PREFECT_API_URL", "PREFECT_HOME"):
+for name in ("MLFLOW_TRACKING_URI", "PREFECT_API_URL", "PREFECT_HOME", "PREFECT_API_AUTH_STRING"):
     os.environ.pop(name, None)
 
 # A shell's background job ignores Ctrl-C, and so would every command that a test sends it to.

@@ -65,10 +65,8 @@ class Faults(NamedTuple):
     doubt: str
 
 
-def find_faults(
-    spectra: Spectra, shaft: float, bearings: Sequence[FaultOrders], moved: float
-) -> Faults:
-    """`shaft` is the shaft's exact rate in Hz, and `moved` the share by which that changed."""
+def find_faults(spectra: Spectra, shaft: float, bearings: Sequence[FaultOrders]) -> Faults:
+    """`shaft` is the shaft's exact rate in Hz."""
     rest = without_the_machine(spectra, shaft)
     if bearings:
         findings = _by_geometry(spectra, rest, shaft, bearings)
@@ -84,8 +82,7 @@ def find_faults(
     if bearings and _above(thresholds.FAULT, stray := _by_pattern(spectra, rest, shaft)):
         order = max(stray.values(), key=lambda finding: finding.belief).hertz / shaft
         return Faults(findings, (), STRAY.format(order))
-    # A changing speed moves the level too.
-    swells = swell(rest, shaft)[0] > thresholds.UNSTEADY * (1 + moved)
+    swells = swell(rest, shaft)[0] > thresholds.UNSTEADY
     return Faults(findings, (), SWELLS if swells else "")
 
 
@@ -149,7 +146,7 @@ def _cage(spectra: Spectra, rest: Spectra, shaft: float, orders: Array) -> Findi
     band, best = np.unravel_index(scores.argmax(), scores.shape)
     found = _finding(spectra, rest, shaft, orders[[best]], 0)
     depth = float(np.linalg.norm(depths[0, band, HARMONICS:, best]))
-    knocks = depth > found.depth
+    knocks = depth > thresholds.KNOCKS * found.depth
     return found._replace(belief=knocks * float(expit(damage_odds(scores[band, best], depth))))
 
 

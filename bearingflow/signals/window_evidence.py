@@ -58,8 +58,9 @@ def window_odds(
         odds[part] = comb._replace(score=comb.score + shortfall).odds
     races = np.maximum(odds["inner"], odds["outer"])
     odds["ball"] = np.maximum(odds["ball"], swell_odds(rest, shaft, orders.ftf))
-    for part in ("ball", "cage"):  # a race's defect shows at their frequencies too
-        odds[part] = np.minimum(odds[part], -races)
+    # A race's defect shows at the ball's and the cage's frequency too, and a ball's at the cage's.
+    odds["ball"] = np.minimum(odds["ball"], -races)
+    odds["cage"] = np.minimum(odds["cage"], -np.maximum(races, odds["ball"]))
     return np.column_stack(list(odds.values())).astype(np.float32)
 
 
