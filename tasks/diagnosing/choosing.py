@@ -7,7 +7,7 @@ from typing import NamedTuple
 from bearingflow.errors import BearingflowError
 from bearingflow.models.model import Model
 from bearingflow.tasks.project.folder import Project
-from bearingflow.tasks.promotion.loading import load_registered
+from bearingflow.tasks.promotion.loading import load_registered, number_in
 from bearingflow.tasks.tracking.store import store_of
 
 NO_MODEL = "none"
@@ -43,9 +43,10 @@ def choose_model(wanted: str | None, project: Project | None) -> Chosen:
         if not wanted:
             return UNTRAINED
         raise BearingflowError(f"There is no model {wanted}: {database} does not exist.")
-    if wanted and not wanted.isdecimal():
+    number = wanted if not wanted or wanted.isdecimal() else number_in(project, wanted)
+    if wanted and not number:
         return _at_uri(wanted, project)
-    found = load_registered(project, wanted)
+    found = load_registered(project, number)
     return Chosen(found.model, found.title, found.warning) if found else UNTRAINED
 
 
@@ -55,7 +56,7 @@ def _names_folder(wanted: str) -> bool:
 
 
 def _at_uri(uri: str, project: Project) -> Chosen:
-    """Only this needs MLflow, which is slow to import."""
+    """Only another's URI needs MLflow, which is slow to import."""
     from bearingflow.tasks.tracking import registry
     from bearingflow.tasks.tracking.runs import connect
 
