@@ -2,6 +2,7 @@
 
 import gc
 import json
+import os
 import sys
 from collections import defaultdict
 from collections.abc import Iterable
@@ -11,12 +12,24 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bearingflow.cli.options import Bearing, Channel, ModelUri, Rate, Rpm, Scale, Tacho, Unit, cells
+from bearingflow.cli.options import (
+    Bearing,
+    Channel,
+    ModelUri,
+    Rate,
+    Rpm,
+    Scale,
+    Tacho,
+    Trust,
+    Unit,
+    cells,
+)
 from bearingflow.cli.tables import echo, print_table
 
 if TYPE_CHECKING:
     from bearingflow.diagnosis import Diagnosis
     from bearingflow.tasks.diagnosing.choosing import Chosen
+    from bearingflow.tasks.project.folder import Project
 
 HEADINGS = ("Recording", "Verdict", "Confidence", "Faults", "RPM", "Channel", "Reason")
 NAMED = 5  # the recordings that a note names
@@ -34,6 +47,7 @@ def diagnose(
         list[Path], typer.Argument(metavar="PATH...", help="Files, folders or a recordings.csv.")
     ],
     model: ModelUri = None,
+    trust: Trust = None,
     rate: Rate = None,
     rpm: Rpm = None,
     bearing: Bearing = None,
@@ -54,7 +68,6 @@ def diagnose(
     # For one file, a fifth of the time would go to looking for garbage among what is imported.
     gc.disable()
     from bearingflow.tasks.diagnosing.batch import diagnose_all, encoding_of, reported
-    from bearingflow.tasks.diagnosing.choosing import choose_model
     from bearingflow.tasks.diagnosing.inputs import gather
     from bearingflow.tasks.project.folder import Project
 
@@ -62,11 +75,10 @@ def diagnose(
     project = Project.around()
     problems: list[str] = []
     readings = gather(paths, given, encoding or encoding_of(project), problems)
-    chosen = choose_model(model, project)
+    chosen = announced(model, trust, project)
     gc.freeze()
     gc.enable()
-    announce_model(chosen)
-    results = diagnose_all(readings, chosen.model, problems)
+    results = diagnose_all(readings, chosen.model, problems, cards=bool(report))
     if report:
         diagnoses = reported(results, report, chosen, problems)
     else:
@@ -79,10 +91,17 @@ def diagnose(
     raise typer.Exit(1 if problems else 0)
 
 
-def announce_model(chosen: "Chosen") -> None:
+def announced(model: ModelUri, trust: Trust, project: "Project | None") -> "Chosen":
+    """Load the model, and say which it is. Worker processes inherit what it may import."""
+    from bearingflow.tasks.diagnosing.choosing import choose_model
+    from bearingflow.tasks.project import methods
+
+    os.environ.update(methods.environment(project, trust or []))
+    chosen = choose_model(model, project)
     echo(f"Model: {chosen.title}", err=True)
     if chosen.warning:
         echo(f"Warning: {chosen.warning}", err=True)
+    return chosen
 
 
 def _print_json(diagnoses: Iterable["Diagnosis"]) -> None:

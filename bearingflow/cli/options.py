@@ -40,6 +40,10 @@ ModelUri = Annotated[
     str | None,
     typer.Option(metavar="URI", help="An MLflow URI, a version, a model's folder, or none."),
 ]
+Trust = Annotated[
+    list[str] | None,
+    typer.Option(metavar="MODULE:CLASS", help="An outside method that the model may import."),
+]
 Assignments = Annotated[
     list[str] | None,
     typer.Option("--set", "-S", metavar="KEY=VALUE", help="A setting of params.yaml; repeatable."),

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from bearingflow.cli.diagnose import announce_model
-from bearingflow.cli.options import ModelUri
+from bearingflow.cli.diagnose import announced
+from bearingflow.cli.options import ModelUri, Trust
 from bearingflow.cli.tables import echo
 
 Port = Annotated[int, typer.Option(min=0, max=65535, help="On loopback; 0 takes any free one.")]
@@ -30,12 +30,11 @@ def ui(
     show_runs(project, port, announce)
 
 
-def serve(port: Port = 5001, model: ModelUri = None) -> None:
+def serve(port: Port = 5001, model: ModelUri = None, trust: Trust = None) -> None:
     """Answer HTTP requests with the champion model's diagnosis, until Ctrl-C."""
-    from bearingflow.tasks.diagnosing.choosing import choose_model
     from bearingflow.tasks.project.folder import Project
     from bearingflow.tasks.servers import model_server
 
     project = Project.around()
-    announce_model(choose_model(model, project))
+    announced(model, trust, project)
     model_server.serve(model, project, port, lambda address: echo(f"Send recordings to {address}"))

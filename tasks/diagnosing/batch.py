@@ -2,11 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from statistics import median
+from time import perf_counter
+from typing import TYPE_CHECKING, TypeVar
 
 from bearingflow.data.recording import Recording
 from bearingflow.diagnosis import Diagnosis
-from bearingflow.errors import BearingflowError, collecting
+from bearingflow.errors import BearingflowError
 from bearingflow.files import write_text
 from bearingflow.models import untrained
 from bearingflow.models.model import Model
@@ -16,6 +20,18 @@ from bearingflow.signals.preprocessing import RATE_TOLERANCE
 from bearingflow.tasks.diagnosing.choosing import Chosen, choose_model  # noqa: F401
 from bearingflow.tasks.project.folder import Project
 from bearingflow.tasks.project.yaml_files import read_yaml
+
+if TYPE_CHECKING:
+    from bearingflow.reports.diagnosis import Card
+
+T = TypeVar("T")
+Reading = Callable[[], Recording]
+Result = tuple["Card | None", Diagnosis]
+
+SAMPLED = 5  # recordings, by which the pace is known
+WORTH_WORKERS = 4  # seconds of work; starting them takes one or two
+SLOWEST = 2  # seconds a recording; slower ones are large, and several at once might not fit
+MAX_WORKERS = 8
 
 
 def encoding_of(project: Project | None) -> str:
@@ -48,25 +64,58 @@ def _misfit(model: Model, recording: Recording) -> str:
 
 
 def diagnose_all(
-    readings: Sequence[Callable[[], Recording]], model: Model | None, problems: list[str]
-) -> Iterator[tuple[Recording, Diagnosis]]:
-    """One recording at a time. One that fails is added to `problems`, and the rest go on."""
-    for read in track(readings, "Diagnosing"):
-        with collecting(problems):
-            recording = read()
-            diagnose = diagnose_with if "point" in recording.columns else diagnose_one
-            yield recording, diagnose(model, recording)
+    readings: Sequence[Reading], model: Model | None, problems: list[str], *, cards: bool = False
+) -> Iterator[Result]:
+    """A result for each recording, in order. A failure goes to `problems`, and the rest go on."""
+    outcomes = _spread(partial(_outcome, model, cards), readings)
+    for outcome in track(outcomes, "Diagnosing", len(readings)):
+        if isinstance(outcome, str):
+            problems.append(outcome)
+        else:
+            yield outcome
+
+
+def _outcome(model: Model | None, with_card: bool, read: Reading) -> Result | str:
+    try:
+        recording = read()
+        diagnose = diagnose_with if "point" in recording.columns else diagnose_one
+        diagnosis = diagnose(model, recording)
+    except BearingflowError as error:
+        return str(error)
+    if not with_card:
+        return None, diagnosis
+    from bearingflow.reports.diagnosis import card
+
+    return card(recording, diagnosis), diagnosis
+
+
+def _spread(work: Callable[[Reading], T], readings: Sequence[Reading]) -> Iterator[T]:
+    """Work in this process, until the pace shows that the rest is worth starting others for."""
+    seconds: list[float] = []
+    for done, reading in enumerate(readings):
+        if done == SAMPLED:
+            pace = median(seconds)
+            if pace < SLOWEST and pace * (len(readings) - done) > WORTH_WORKERS:
+                from joblib import Parallel, cpu_count, delayed
+
+                workers = Parallel(min(cpu_count(), MAX_WORKERS), return_as="generator")
+                yield from workers(map(delayed(work), readings[done:]))
+                return
+        began = perf_counter()
+        result = work(reading)
+        seconds.append(perf_counter() - began)
+        yield result
 
 
 def reported(
-    results: Iterable[tuple[Recording, Diagnosis]], file: Path, chosen: Chosen, problems: list[str]
+    results: Iterable[Result], file: Path, chosen: Chosen, problems: list[str]
 ) -> Iterator[Diagnosis]:
-    """Pass the diagnoses on, and after the last write their report."""
-    from bearingflow.reports.diagnosis import card, page
+    """Pass the diagnoses on, and after the last write the report of their cards."""
+    from bearingflow.reports.diagnosis import page
 
     cards = []
-    for recording, diagnosis in results:
-        cards.append(card(recording, diagnosis))
+    for card, diagnosis in results:
+        cards += [card] if card else []
         yield diagnosis
     model = " ".join(filter(None, [f"{chosen.title}.", chosen.warning]))
     write_text(file, page(cards, model, problems))

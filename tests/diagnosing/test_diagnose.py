@@ -12,6 +12,7 @@ import bearingflow as bf
 from bearingflow.bearings import fault_orders
 from bearingflow.cli.tables import print_table
 from bearingflow.datasets.simulator import FAULTS, simulate, write
+from bearingflow.tasks.diagnosing import batch
 from bearingflow.tasks.diagnosing.batch import diagnose_all
 from bearingflow.tasks.diagnosing.choosing import UNTRAINED, choose_model
 from bearingflow.tasks.diagnosing.inputs import gather
@@ -67,6 +68,21 @@ def test_a_rate_that_breaks_the_arithmetic_stops_no_other_recording():
     readings = [lambda: replace(good, rate=1e15, path="odd.npy"), lambda: good]
     assert [found.verdict for _, found in diagnose_all(readings, model, problems)] == ["inner"]
     assert [problem.split(":")[0] for problem in problems] == ["odd.npy"]
+
+
+def test_worker_processes_give_the_same_results_in_the_same_order(folder, monkeypatch):
+    def results():
+        problems = []
+        found = diagnose_all(readings, None, problems, cards=True)
+        return [(card, diagnosis.as_dict()) for card, diagnosis in found], problems
+
+    readings = gather([folder, folder / "absent.wav"], {}, "utf-8", [])
+    alone = results()
+    monkeypatch.setattr(batch, "SAMPLED", 1)
+    monkeypatch.setattr(batch, "WORTH_WORKERS", 0)
+    monkeypatch.setattr(batch, "SLOWEST", 1000)
+    assert results() == alone
+    assert (len(alone[0]), len(alone[1])) == (4, 1)
 
 
 def test_json_is_a_list_even_when_every_file_fails(tmp_path, diagnose):
