@@ -17,7 +17,6 @@ from distributed import Client
 from mlflow import MlflowClient
 
 from bearingflow.datasets.simulator import FAULTS, simulate, write
-from bearingflow.tasks.monitoring import history
 from bearingflow.tasks.project import creation
 from bearingflow.tasks.project.folder import Project
 from tests.support.operating import (
@@ -156,7 +155,7 @@ def test_the_schedule_retrains_on_both_clones_recordings_and_monitors(night):
     assert added < set(table(plant)["path"]) < set(contents(plant / "data"))
     assert added < set(pd.read_csv(plant / "results/windows.csv")["path"])
     assert Project(plant).git("rev-parse", "origin/main") == Project(plant).commit()
-    assert list(history.read(plant / "history/pump.csv")["verdict"]) == ["outer"]
+    assert list(pd.read_csv(plant / "history/pump.csv")["verdict"]) == ["outer"]
 
 
 def test_the_run_is_in_postgresql_and_its_files_in_s3(night, stack, laptop, tracking):
@@ -191,7 +190,7 @@ def test_a_tracking_server_that_goes_away_loses_nothing(night, stack, member, la
     clone, reigning = night[1], champion(tracking)
     member(clone, "dvc", "pull")
     before = contents(clone / "data")
-    with frozen(clone, "dossier", "run", "-S", "seed=1", env=laptop) as run:
+    with frozen(clone, "holdout", "run", "-S", "seed=1", env=laptop) as run:
         stack.stop("mlflow")
         run.send_signal(signal.SIGCONT)
         complaint = run.communicate(timeout=300)[1].splitlines()[-1]

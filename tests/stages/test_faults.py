@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from bearingflow.data.reading import read
-from bearingflow.tasks.diagnosing.batch import choose_model
+from bearingflow.tasks.diagnosing.choosing import choose_model
 from bearingflow.tasks.project.folder import Project
 from tests.support.operating import (
     OWN_PREFECT,
@@ -23,7 +23,7 @@ from tests.support.operating import (
     until,
 )
 
-pytestmark = [pytest.mark.integration, pytest.mark.usefixtures("prefect_url")]
+pytestmark = pytest.mark.usefixtures("prefect_url")
 
 # In the order of a run, so that to reach each one it must have got over the fault before.
 MOMENTS = [
@@ -31,7 +31,7 @@ MOMENTS = [
     r"\.dvc/tmp/rwlock$",
     r"/dvc\.lock$",
     r"finetuned/model/weights\.npz",
-    r"mlruns/.*/dossier\.npz",
+    r"mlruns/.*/holdout\.npz",
 ]
 
 
@@ -55,11 +55,18 @@ def verdict(root):
     return choose_model(None, Project(root)).model.diagnose(recording).verdict
 
 
-@pytest.mark.parametrize("fault", [kill, fill_disk])
-def test_a_run_that_is_cut_short_loses_nothing(project, bearingflow, shell, fault):
+@pytest.mark.parametrize(
+    ("fault", "moments"),
+    [
+        pytest.param(kill, [MOMENTS[2], MOMENTS[-1]], id="kill, twice"),
+        pytest.param(kill, MOMENTS, id="kill", marks=pytest.mark.integration),
+        pytest.param(fill_disk, MOMENTS, id="full disk", marks=pytest.mark.integration),
+    ],
+)
+def test_a_run_that_is_cut_short_loses_nothing(project, bearingflow, shell, fault, moments):
     add_recording(project, "inner", 1)
     before = contents(project / "data")
-    for moment in MOMENTS:
+    for moment in moments:
         with frozen(project, moment, "run") as run:
             fault(run)
         assert contents(project / "data") == before
@@ -71,6 +78,7 @@ def test_a_run_that_is_cut_short_loses_nothing(project, bearingflow, shell, faul
     assert "up to date" in shell(project, "dvc", "status").stdout
 
 
+@pytest.mark.integration
 def test_of_two_runs_together_one_waits(project, tmp_path, bearingflow):
     add_recording(project, "inner", 1)
     before, log = contents(project / "data"), tmp_path / "second.log"
@@ -89,6 +97,7 @@ def test_of_two_runs_together_one_waits(project, tmp_path, bearingflow):
     assert not runs(store(project), "RUNNING")
 
 
+@pytest.mark.integration
 def test_a_schedule_fires_on_its_own_server_and_leaves_none_behind(project, tmp_path, shell):
     command = ["bearingflow", "schedule", "--cron", "* * * * * */15", "--monitor-cron", "0 0 1 1 *"]
     for number, sign in [
