@@ -83,6 +83,12 @@ def _without(
     causes = {channel: objection(channel) for channel in chosen} if len(chosen) > 1 else {}
     if all(causes.values()):
         return chosen, []
+    # Channels are read side by side, moment for moment.
+    longest = max((c for c in chosen if not causes[c]), key=lambda channel: len(channel.samples))
+    for channel in (c for c in chosen if not causes[c]):
+        same_rate = channel.timing.allows(longest.timing.rate or channel.timing.rate or 1)
+        if len(channel.samples) < len(longest.samples) or not same_rate:
+            causes[channel] = f"differs in length or rate from {longest.name}. Diagnose it alone."
     notes = [f"Channel {c.name} was left out: it {cause}" for c, cause in causes.items() if cause]
     return [channel for channel in chosen if not causes[channel]], notes
 

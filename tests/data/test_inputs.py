@@ -61,6 +61,12 @@ def test_all_leaves_out_what_is_no_vibration_and_says_so(file):
         read(file, channel="x+z")
 
 
+def test_channels_that_were_not_recorded_together_are_not_read_together():
+    found = [Channel("i", X[:99], TIMING), Channel("x", X, TIMING), Channel("v", X, Timing(2560))]
+    recording = recording_of("a", found, {"channel": "all"})
+    assert (recording.channel, recording.other_channels, len(recording.warnings)) == ("x", (), 2)
+
+
 def test_the_channel_beside_the_tacho_needs_no_name_and_a_slow_tacho_is_aligned():
     found = [Channel("key", PULSES[::4], Timing(3000)), Channel("x+", X, TIMING)]
     recording = recording_of("a", found, {"tacho": 1})
