@@ -179,7 +179,7 @@ def _read(
         return _unread(channel, _too_short(shaft))
     findings, faults, doubt = find_faults(view.spectra, shaft, bearings)
     seen = bool(faults) or view.speed.support > thresholds.SHAFT_SEEN
-    running = bool(faults) or view.speed.support > 2 * thresholds.SHAFT_SEEN
+    running = bool(faults) or 2 * thresholds.SHAFT_SEEN < view.speed.support < np.inf  # no tacho
     running = running or not frames.is_noise_alone(channel.samples, channel.rate)
     obstacle = ""
     if not running:
@@ -193,9 +193,7 @@ def _read(
         obstacle = frames.too_narrow(view.envelopes, channel.rate, shaft) or doubt
     notes = channel.warnings
     if seen and view.moved > 0.01:
-        notes += (
-            f"The speed moves by {view.moved:.0%} within the part that was read, and was followed.",
-        )
+        notes += (f"The speed moves by {view.moved:.0%} where it was read, and was followed.",)
     if faults and not bearings:
         notes += (NO_BEARING,)
     return Evidence(

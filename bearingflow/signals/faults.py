@@ -130,8 +130,8 @@ def _by_geometry(
         # Any defect is loaded by one rolling element after another, and so shows the cage's rate.
         return findings | {"cage": cage._replace(belief=0.0)}
     ball = float(expit(max(swell_odds(rest, shaft, ftf)[0] for ftf in ftfs)))
-    if ball > thresholds.FAULT >= cage.belief:
-        findings["ball"] = cage._replace(belief=ball)
+    if ball > thresholds.FAULT:  # the commoner damage, and it strains the cage too
+        return findings | {"ball": cage._replace(belief=ball), "cage": cage._replace(belief=0.0)}
     return findings | {"cage": cage}
 
 
@@ -145,9 +145,8 @@ def _cage(spectra: Spectra, rest: Spectra, shaft: float, orders: Array) -> Findi
     scores = np.median(scores, axis=1) * np.sqrt(ROW - HARMONICS)
     band, best = np.unravel_index(scores.argmax(), scores.shape)
     found = _finding(spectra, rest, shaft, orders[[best]], 0)
-    depth = float(np.linalg.norm(depths[0, band, HARMONICS:, best]))
-    knocks = depth > thresholds.KNOCKS * found.depth
-    return found._replace(belief=knocks * float(expit(damage_odds(scores[band, best], depth))))
+    depth = np.linalg.norm(depths[0, band, :, best])
+    return found._replace(belief=float(expit(damage_odds(scores[band, best], depth))))
 
 
 def swell_odds(rest: Spectra, shaft: float, ftf: float) -> Array:

@@ -17,8 +17,8 @@ from bearingflow.signals.lines import impacts, lines_of, weights
 from bearingflow.signals.preprocessing import Array, Floats
 
 SHAFT = np.array([1.0, 0.8, 0.6, 0.5, 0.4, 0.4])  # the weight of each harmonic
-# The orders at which vanes or teeth pass, and a drive's field pulls under 1% to 4% of slip.
-MACHINE = np.r_[3:13, np.outer([4, 6, 8], np.linspace(1.01, 1.04, 7)).ravel()]
+VANES = np.arange(3, 13)
+FIELDS = np.outer([4, 6, 8], np.linspace(1.01, 1.04, 7)).ravel()  # poles, under a motor's slip
 HUM = (50, 60, 150, 180)  # Hz that a cable picks up, besides those at which a motor shakes
 
 
@@ -74,8 +74,12 @@ def find_speed(spectra: Spectra, limits: Limits, bearings: Sequence[FaultOrders]
         faults = sliding_window_view(np.pad(faults, slip), 2 * slip + 1).max(axis=1)
         others = np.zeros_like(faults)
         seen = np.flatnonzero(shaft > thresholds.SHAFT_SEEN)
-        others[seen] = (weights(3) @ at(envelope, lines_of(MACHINE, 0).T, seen)).max(axis=0)
-        scores += np.maximum(faults, thresholds.OTHERS * others)
+        vanes, fields = (
+            (weights(3) @ at(envelope, lines_of(orders, 0).T, seen)).max(axis=0)
+            for orders in (VANES, FIELDS)
+        )
+        others[seen] = np.maximum(thresholds.OTHERS * vanes, fields)
+        scores += np.maximum(faults, others)
     if limits.stated:
         off = np.log(rates / limits.stated) / thresholds.STATED_WIDTH
         scores += thresholds.STATED * np.exp(-0.5 * off**2)

@@ -41,7 +41,6 @@ DOUBT = 0.1  # the belief from which a recording is not cleared
 BETWEEN = 0.5  # of a comb's depth; with lines so deep between its own, it is a slower family's
 SIDEBANDS = 0.15  # of a comb's depth, from which the defect passes through the load zone
 LOWEST_BPFI = 4.2  # orders; that of seven rolling elements, the fewest in common use
-KNOCKS = 0.75  # the depth of the cage's higher harmonics over its first three's; a swell has less
 UNSTEADY = 0.15  # the depth of slow, irregular modulation from which the level swells
 CAGE_RATE = (2.5, 0.3)  # the score and the depth of a swell that keeps time with the cage
 QUIET_FAULTS = 0.2  # the share of bearings without lines that may be damaged all the same
