@@ -1,11 +1,13 @@
 """Cutting stretches of signal into windows, and turning those into features."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from hashlib import sha256
 from math import ceil
 from pathlib import Path
-from typing import Any, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 import pandas as pd
@@ -17,6 +19,7 @@ from bearingflow.data.corpus import Corpus
 from bearingflow.data.splits import Stretch
 from bearingflow.errors import BearingflowError
 from bearingflow.files import check_format
+from bearingflow.parallel import spread
 from bearingflow.progress import track
 from bearingflow.settings import WindowSettings
 from bearingflow.signals.preprocessing import Floats
@@ -42,6 +45,13 @@ class Features(Protocol):
     def __call__(
         self, windows: Floats, *, rate: float, rpm: float | None, orders: FaultOrders | None
     ) -> Floats: ...
+
+
+class KnownFeatures(NamedTuple):
+    """Stretches' features by key: those of one method from `before`, and those `used` now."""
+
+    before: Mapping[str, Floats]
+    used: dict[str, Floats]
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,6 +126,27 @@ def _starts(
     return np.linspace(stretch.start, last, count).astype(np.int64)
 
 
+def _key(stretch: Stretch, starts: NDArray[np.int64], rate: float, length: int) -> str:
+    """A hash of all that a stretch's features depend on, besides the method."""
+    entry = stretch.entry
+    facts = [entry.digest, entry.rpm, entry.rpm_range, entry.orders, *stretch[1:3], rate, length]
+    return sha256(repr(facts).encode() + starts.tobytes()).hexdigest()[:32]
+
+
+def _features_of(
+    features: Features,
+    rate: float,
+    length: int,
+    uses_speed: bool,
+    job: tuple[Stretch, NDArray[np.int64], Floats],
+) -> Floats:
+    (entry, start, stop, _), starts, samples = job
+    rpm = true_rpm(samples[start:stop], rate, entry) if uses_speed else entry.rpm
+    return featurise(
+        samples, starts, features, length=length, rate=rate, rpm=rpm, orders=entry.orders
+    )
+
+
 def cut(
     corpus: Corpus,
     stretches: Sequence[Stretch],
@@ -124,8 +155,9 @@ def cut(
     settings: WindowSettings,
     *,
     uses_speed: bool = False,
+    known: KnownFeatures | None = None,
 ) -> Windows:
-    """Windows that each lie inside one stretch, with one recording in memory at a time.
+    """Windows that each lie inside one stretch, with a few recordings in memory at a time.
 
     With `uses_speed`, the features get the speed that each stretch shows by itself, so that no
     test sample bears on another role's windows.
@@ -135,24 +167,19 @@ def cut(
     starts = [_starts(s, length, settings, ceil(FEWEST / in_role[s.role])) for s in stretches]
     counts = np.array([len(each) for each in starts], dtype=np.int64)
     X = np.empty((0, 0), dtype=np.float32)
-    work = zip(stretches, starts, np.cumsum(counts), strict=True)
-    for (entry, start, stop, _), its_starts, end in track(work, "Cutting windows", len(stretches)):
-        samples, rpm = corpus.signals[entry.digest], entry.rpm
-        if uses_speed:
-            rpm = true_rpm(samples[start:stop], corpus.rate, entry)
-        block = featurise(
-            samples,
-            its_starts,
-            features,
-            length=length,
-            rate=corpus.rate,
-            rpm=rpm,
-            orders=entry.orders,
-        )
+    known = known or KnownFeatures({}, {})
+    keys = [_key(*each, corpus.rate, length) for each in zip(stretches, starts, strict=True)]
+    lacking = [number for number, key in enumerate(keys) if key not in known.before]
+    jobs = ((stretches[n], starts[n], corpus.signals[stretches[n].entry.digest]) for n in lacking)
+    work = partial(_features_of, features, corpus.rate, length, uses_speed)
+    computed = spread(work, jobs, len(lacking), portable=True)
+    for key, end in track(zip(keys, np.cumsum(counts), strict=True), "Cutting windows", len(keys)):
+        block = known.before[key] if key in known.before else next(computed)
         if not len(X):
             X = np.empty((counts.sum(), *block.shape[1:]), dtype=np.float32)
         X[end - len(block) : end] = block
-
+        known.used[key] = X[end - len(block) : end]
+    next(computed, None)  # lets the workers go
     rows = [(s.entry.path, s.entry.digest, s.role, s.entry.label) for s in stretches]
     table = pd.DataFrame(rows, columns=["path", "digest", "role", "label"], dtype=str)
     table["recording"] = pd.factorize(table["digest"])[0]

@@ -1,9 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from bearingflow.data.corpus import prepare
-from bearingflow.data.splits import Stretch
-from bearingflow.data.windows import Windows, cut
+from bearingflow.data.splits import Stretch, whole
+from bearingflow.data.windows import KnownFeatures, Windows, cut
 from bearingflow.datasets.simulator import simulate
 from bearingflow.errors import BearingflowError
 from bearingflow.settings import WindowSettings
@@ -68,3 +70,22 @@ def test_resampling_keeps_the_band_and_does_not_alias(rate):
     spectrum = amplitudes(resample(mixed, rate=rate, to=12000)[:12000])
     assert spectrum[999] == pytest.approx(1, abs=0.02)
     assert spectrum[2999] < 0.01
+
+
+def test_known_features_are_not_computed_again_unless_the_speed_has_changed(corpus):
+    calls = []
+
+    def features(windows, *, rpm, **_):
+        calls.append(rpm)
+        return windows[:, :4] * rpm
+
+    def windows(rpms, known):
+        entries = [replace(corpus.entries[0], rpm=rpm) for rpm in rpms]
+        stretches = whole(entries, "pretrain")
+        return cut(corpus, stretches, features, 64, WindowSettings(count=3), known=known)
+
+    first = KnownFeatures({}, {})
+    windows([100, 200], first)
+    again = windows([100, 300], KnownFeatures(first.used, {}))
+    assert calls == [100, 200, 300]
+    np.testing.assert_array_equal(again.X, windows([100, 300], None).X)
