@@ -3,12 +3,12 @@
 import numpy as np
 from scipy.special import softmax
 
-import bearingflow as bf
+from bearingflow.models.base import Method
 from bearingflow.signals.lines import PARTS
 from bearingflow.signals.window_evidence import window_odds
 
 
-class EnvelopeRule(bf.Method):
+class EnvelopeRule(Method):
     """Names the part with the highest odds of damage, or `healthy` where none is above even.
 
     It takes nothing from the source but the names of its classes, which must be parts.

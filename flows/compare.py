@@ -12,7 +12,6 @@ from bearingflow.data.corpus import Corpus
 from bearingflow.errors import BearingflowError
 from bearingflow.flows.cluster import connected, spread
 from bearingflow.progress import track
-from bearingflow.reports.comparison import write_plots
 from bearingflow.tasks.comparison.results import Comparison, title
 from bearingflow.tasks.comparison.runner import Result, needed, run_job
 from bearingflow.tasks.project.folder import Project
@@ -54,7 +53,7 @@ def compare(comparison: Comparison, project: Project, cluster: str | None = None
                     comparison.log(tracker, parent, number)
             finally:
                 table = comparison.write()
-            for file in [table, *write_plots(comparison.table, comparison.out)]:
+            for file in [table, *comparison.report()]:
                 tracker.client.log_artifact(parent, str(file))
 
     compare_flow()

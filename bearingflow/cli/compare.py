@@ -2,23 +2,30 @@
 
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from bearingflow.cli.options import Assignments, changes
-from bearingflow.cli.tables import print_table
+from bearingflow.cli.tables import echo, print_table
+
+if TYPE_CHECKING:
+    from bearingflow.tasks.comparison.statistics import Standing
+
+HEADINGS = ["Method", "Balanced accuracy", "95% interval", "Worst", "Fit", "Against the best"]
 
 
 def compare(
-    methods: Annotated[str, typer.Option(metavar="A,B", help="The methods to compare.")],
+    methods: Annotated[
+        str, typer.Option(metavar="A,B", help="The methods, by name or as module:Class.")
+    ],
     across: Annotated[
         str, typer.Option(metavar="COLUMN", help="A condition such as load, specimen or machine.")
     ],
     shots: Annotated[
         str, typer.Option(metavar="N,N", help="Labelled target windows per class, or all.")
     ] = "",
-    seeds: Annotated[int, typer.Option(min=1, help="Repeats of each job.")] = 1,
+    seeds: Annotated[int, typer.Option(min=1, help="Repeats of each method on each task.")] = 1,
     cluster: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to run the jobs on.")
     ] = None,
@@ -35,7 +42,7 @@ def compare(
     from bearingflow.errors import refuse
     from bearingflow.flows import launch
     from bearingflow.tasks.comparison.plan import planned
-    from bearingflow.tasks.comparison.results import summary
+    from bearingflow.tasks.comparison.statistics import rankings
     from bearingflow.tasks.project.folder import Project
 
     wanted, project = changes(assignments), Project.find()
@@ -47,23 +54,22 @@ def compare(
         ) as plan,
     ):
         launch.compare(plan, project, cluster)
-    rows = [
-        [
-            row["method"],
-            row["shots"],
-            f"{row['mean']:.1%}" + (f" ± {row['spread']:.1%}" if row["jobs"] > 1 else ""),
-            f"{row['worst']:.1%}",
-            f"{row['fit_seconds']:.2f} s",
-            row["jobs"],
-            row["measures"],
-        ]
-        for row in summary(plan.table).to_dict("records")
-    ]
-    print_table(
-        ["Method", "Shots", "Balanced accuracy", "Worst", "Fit", "Jobs", "Measured on"], rows
-    )
-    typer.echo(f"Table and plots: {os.path.relpath(out / 'results.csv')}")
+    for ranking in rankings(plan.table):
+        echo(f"Shots: {ranking.shots}. Measured on {ranking.measures}.")
+        print_table(HEADINGS, map(_row, ranking.standings))
+        echo(f"{ranking.conclusion}\n")
+    if lone := plan.table["balanced_accuracy"].isna().sum():
+        echo(
+            f"{lone} of the jobs have no score, as their test windows hold a single class or none."
+        )
+    echo(f"Table and plots: {os.path.relpath(out / 'results.csv')}")
+    echo(f"Report: {os.path.relpath(out / 'report.html')}")
     refuse(plan.problems)
+
+
+def _row(of: "Standing") -> list[str]:
+    mean, worst, seconds = f"{of.mean:.1%}", f"{of.worst:.1%}", f"{of.fit_seconds:.2f} s"
+    return [of.method, mean, of.interval, worst, seconds, of.test]
 
 
 def _parts(text: str) -> list[str]:

@@ -42,7 +42,7 @@ def reproduce(
         echo(f"{title}. Measured on {lines[0].rows['measures'][0]}.")
         if lines[0].rows["overlapping"].any():
             echo("Windows overlap within a role, never across roles.")
-        headings = ["Method", "Shots", "Paper", "Balanced accuracy", "Fit", "Transfer", "Jobs"]
+        headings = ["Method", "Shots", "Paper", "Balanced accuracy", "Fit", "Transfer", "Runs"]
         print_table(headings, map(_row, lines))
         echo("")
     if not full:

@@ -12,6 +12,7 @@ from bearingflow.reports.drawing.plot import Plot, axis, dot
 from bearingflow.reports.drawing.svg import ACCENT, Canvas, tag
 
 HEADING_EMS = 36  # all the columns' names together; with more, the classes are numbered
+WIDTH = 510
 TRIAL = "#8fa3bd"
 
 
@@ -26,7 +27,7 @@ def draw_confusion(title: str, labels: ArrayLike, predicted: ArrayLike) -> Canva
     return heat_map(title, counts.div(counts.sum(axis=1), axis=0), captions)
 
 
-def draw_search(title: str, scores: Sequence[float]) -> Canvas:
+def draw_search(title: str, scores: Sequence[float], width: int = WIDTH) -> Canvas:
     """Each trial's score, and the best so far."""
     numbers = np.flatnonzero(np.isfinite(scores)) + 1
     values = np.asarray(scores)[numbers - 1]
@@ -34,7 +35,7 @@ def draw_search(title: str, scores: Sequence[float]) -> Canvas:
     low = min(low, high - 0.02)
     margin = (high - low) * 0.06
     x = axis(0, len(scores) + 1, "Trial", most=min(len(scores) + 1, 8))
-    plot = Plot(title, x, axis(low - margin, high + margin, "Score", most=5), (510, 250))
+    plot = Plot(title, x, axis(low - margin, high + margin, "Score", most=5), (width, 250))
     best = np.maximum.accumulate(values)
     plot.line(np.repeat(numbers, 2)[1:], np.repeat(best, 2)[:-1])
     plot.dots(numbers, values, TRIAL, radius=3)

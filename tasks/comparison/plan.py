@@ -120,4 +120,5 @@ def planned(
         corpus = prepare(recordings, rate, SignalFolder(Path(folder)))
         jobs = grid(project.root.name, corpus.entries, base, **axes)
         jobs = [replace(job, code=code[job.method]) for job in jobs]
-        yield Comparison(f"compare across {axes['across']}", jobs, {project.root.name: corpus}, out)
+        name = f"compare across {axes['across']}"
+        yield Comparison(name, jobs, {project.root.name: corpus}, out, ranked=True)

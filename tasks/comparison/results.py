@@ -9,11 +9,14 @@ import pandas as pd
 
 from bearingflow.data.corpus import Corpus
 from bearingflow.data.spreadsheet import write_csv
-from bearingflow.files import read_json, write_json
+from bearingflow.files import read_json, write_json, write_text
 from bearingflow.metrics import METRICS
 from bearingflow.models.experiment.outcome import run_name
+from bearingflow.reports.comparison import write_plots
+from bearingflow.reports.pages import render
 from bearingflow.settings import Settings
 from bearingflow.tasks.comparison.runner import Extras, Job, Result
+from bearingflow.tasks.comparison.statistics import rankings
 from bearingflow.tasks.tracking.runs import Tracker
 from bearingflow.tasks.versioning.fingerprint import fingerprint
 
@@ -30,6 +33,7 @@ class Comparison:
     corpora: Mapping[str, Corpus]
     out: Path
     extras: Extras | None = None
+    ranked: bool = False  # whether every method meets every task
     results: dict[int, Result] = field(default_factory=dict)
     failures: dict[int, str] = field(default_factory=dict)
 
@@ -69,6 +73,16 @@ class Comparison:
         write_csv(self.table, self.out / "results.csv")
         return self.out / "results.csv"
 
+    def report(self) -> list[Path]:
+        """Draw the plots and, where the jobs form one grid, write the page that concludes."""
+        plots = write_plots(self.table, self.out)
+        if not self.ranked:
+            return list(plots)
+        shown = {"rankings": list(rankings(self.table)), "plots": list(plots.values())}
+        page = render("comparison.html", title=self.name, problems=self.problems, **shown)
+        write_text(self.out / "report.html", page)
+        return [*plots, self.out / "report.html"]
+
     def log(self, tracker: Tracker, parent: str, number: int) -> None:
         """Give MLflow a job as a nested run, under the names that a pipeline run uses."""
         job = self.jobs[number]
@@ -92,16 +106,3 @@ def title(job: Job) -> str:
     """Windows and split are the same throughout a comparison, so they tell no jobs apart."""
     own = {name: getattr(job.settings, name) for name in ("model", "transfer", "seed")}
     return run_name(job.method, job.task, Settings(**own))
-
-
-def summary(table: pd.DataFrame) -> pd.DataFrame:
-    """Balanced accuracy over tasks and seeds, apart for each thing that a score can measure."""
-    groups = table.groupby(["dataset", "method", "shots", "measures"], sort=False)
-    score = "balanced_accuracy"
-    return groups.agg(
-        mean=(score, "mean"),
-        spread=(score, "std"),
-        worst=(score, "min"),
-        fit_seconds=("fit_seconds", "mean"),
-        jobs=(score, "size"),
-    ).reset_index()

@@ -1,6 +1,7 @@
 """The run report of a project."""
 
 from collections import Counter
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -8,9 +9,9 @@ import pandas as pd
 from bearingflow.files import write_text
 from bearingflow.models.experiment import evaluation
 from bearingflow.models.experiment.outcome import Outcome
-from bearingflow.reports.drawing.svg import Canvas
+from bearingflow.reports.drawing.svg import Canvas, Responsive, responsive
 from bearingflow.reports.pages import render
-from bearingflow.reports.scores import draw_confusion, draw_search
+from bearingflow.reports.scores import WIDTH, draw_confusion, draw_search
 from bearingflow.tasks.project.folder import Project
 
 
@@ -20,7 +21,8 @@ def write_report(project: Project, outcome: Outcome) -> None:
     for stale in (project.results / "plots").glob("*.svg"):
         stale.unlink()
     for name, plot in plots.items():
-        write_text(project.results / "plots" / f"{name}.svg", plot.svg())
+        canvas = plot.wide if isinstance(plot, Responsive) else plot
+        write_text(project.results / "plots" / f"{name}.svg", canvas.svg())
     page = render(
         "run.html",
         outcome=outcome,
@@ -42,8 +44,8 @@ def _adapted(outcome: Outcome) -> bool:
     return bool(len(outcome.segments.target.X))
 
 
-def _plots(outcome: Outcome) -> dict[str, Canvas]:
-    plots = {}
+def _plots(outcome: Outcome) -> dict[str, Canvas | Responsive]:
+    plots: dict[str, Canvas | Responsive] = {}
     if len(rows := evaluation.scored(outcome.windows)):
         title = "After transfer" if _adapted(outcome) else "The source model"
         plots["confusion"] = draw_confusion(title, rows["label"], rows["predicted"])
@@ -55,7 +57,8 @@ def _plots(outcome: Outcome) -> dict[str, Canvas]:
         ("finetune", "Adapting", outcome.finetuned),
     ):
         if trained.trials:
-            plots[f"search_{stage}"] = draw_search(title, [t.score for t in trained.trials])
+            scores = [trial.score for trial in trained.trials]
+            plots[f"search_{stage}"] = responsive(partial(draw_search, title, scores), WIDTH)
     return plots
 
 
