@@ -1,9 +1,11 @@
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import binomtest
 from sklearn import metrics
 
-from bearingflow.metrics import scores
+from bearingflow.metrics import interval, scores
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -27,3 +29,11 @@ def test_scores_equal_scikit_learns(pairs):
 
 def test_one_class_without_errors_scores_one():
     assert set(scores(["a", "a"], ["a", "a"]).values()) == {1.0}
+
+
+def test_the_interval_counts_recordings_and_not_windows():
+    labels, said = list("aaabbb"), list("aabbbb")
+    exact = binomtest(5, 6).proportion_ci()
+    for windows in (1, 100):
+        repeated = (np.repeat(each, windows) for each in (labels, said, range(6)))
+        assert interval(*repeated) == pytest.approx(exact)

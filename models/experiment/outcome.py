@@ -13,6 +13,7 @@ from bearingflow.models.experiment import evaluation
 from bearingflow.models.experiment.steps import Segments, Trained
 from bearingflow.settings import Settings
 
+NOTABLE_LOSS = 5  # points
 LONGEST_NAME = 250  # MLflow's limit
 
 
@@ -88,11 +89,26 @@ class Outcome:
 
     @property
     def notes(self) -> list[str]:
+        """What the user could act on."""
         model, healthy = self.finetuned.model, self.settings.data.healthy
-        notes = self.segments.notes + model.notes
+        notes = self._harms() + self.segments.notes + model.notes
         if fold(healthy) not in map(fold, model.classes):
             notes.append(f"No class is {healthy!r} (data.healthy), so each counts as a fault.")
         return list(dict.fromkeys(notes))
+
+    def _harms(self) -> list[str]:
+        def lost(before: str, after: str) -> float:
+            return 100 * (self.metrics.get(before, 0) - self.metrics.get(after, 0))
+
+        harms = []
+        if (points := lost("source_only_recall", "recall")) > NOTABLE_LOSS:
+            harms.append(f"Transfer cost {points:.0f} points on the target. Try another method.")
+        if (points := lost("validation_recall", "source_recall")) > NOTABLE_LOSS:
+            harms.append(
+                f"Transfer cost {points:.0f} points on the source, so use this model on the target "
+                "alone, or choose a method that keeps the source."
+            )
+        return harms
 
     @property
     def headline(self) -> str:

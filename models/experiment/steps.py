@@ -101,8 +101,6 @@ def segments_of(
     notes += [
         f"{e.path}: {warning}" for e in domains.source + domains.target for warning in e.warnings
     ]
-    if roles := source.overlapping() + target.overlapping():
-        notes.append(f"Windows overlap within these roles, never across them: {', '.join(roles)}.")
     labels_hidden = settings.transfer.shots == 0
     return Segments(
         source, target, measures(division, labels_hidden=labels_hidden), division.by, notes

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from bearingflow.data.windows import Windows
 from bearingflow.files import read_versioned, write_json
-from bearingflow.models import storage
 from bearingflow.models.experiment.steps import Segments, Trained
 from bearingflow.models.experiment.training import Trial
 from bearingflow.models.model import Model
@@ -36,4 +35,4 @@ def save_trained(trained: Trained, folder: Path) -> None:
 def load_trained(folder: Path, trust: Iterable[str] = ()) -> Trained:
     history = read_versioned(folder / "training.json", FORMAT)
     trials = [Trial(**trial) for trial in history["trials"]]
-    return Trained(Model(*storage.load(folder / "model", trust)), trials, history["seconds"])
+    return Trained(Model.load(folder / "model", trust=trust), trials, history["seconds"])

@@ -32,6 +32,10 @@ def write_report(project: Project, outcome: Outcome) -> None:
         unscored=sorted(
             {*outcome.finetuned.model.classes} - {*evaluation.scored(outcome.windows)["label"]}
         ),
+        chance=1 / max(len(outcome.classes), 1),
+        overlapping=bool(
+            outcome.segments.source.overlapping() + outcome.segments.target.overlapping()
+        ),
         roles=outcome.windows.groupby("role")["path"].agg(["nunique", "size"]).to_dict("index"),
         data_hash=project.data_hash(),
         commit=project.commit(),

@@ -54,7 +54,8 @@ def test_a_failed_cell_loses_no_other_and_a_comparison_resumes(tmp_path, bearing
 
     first = bearingflow(root, *command, status=1)
     assert "8 problems" in first.stderr
-    assert "±" in first.stdout
+    assert "auto scores" in first.stdout
+    assert "Jobs that failed" in (root / "comparison/report.html").read_text()
     table = pd.read_csv(root / "comparison/results.csv")
     assert list(table["task"].unique()) == ["load=0 to load=1", "load=1 to load=0"]
     assert list(table["shots"]) == ["0", "all"] * 2

@@ -82,12 +82,14 @@ def test_the_command_prints_the_paper_beside_our_results(data, tmp_path, shell, 
     out = tmp_path / "reproduction/cnn-trees"
     table = pd.read_csv(out / "results.csv")
     assert list(table.columns[:5]) == ["dataset", "method", "task", "shots", "seed"]
-    assert list(table["method"]) == ["cnn-trees"] * 2 + ["cnn-trees-sigmoid"] * 2
+    assert list(table["method"]) == ["cnn-trees"] * 2 + ["cnn-trees-adam-0.0001"] * 2
     [line] = [line for line in done.stdout.splitlines() if line.startswith("cnn-trees ")]
     assert line.split()[2:4] == ["99.6%", f"{table['balanced_accuracy'][:2].mean():.2%}"]
     assert "later in the same recordings (simulated data)" in done.stdout
     assert "Shortened:" in done.stdout
-    assert {"t-sne.svg", "confusion.svg", "mlflow.db"} < {file.name for file in out.iterdir()}
+    assert {"t-sne-dense.svg", "confusion-cnn-trees.svg", "mlflow.db"} < {
+        file.name for file in out.iterdir()
+    }
 
 
 @pytest.mark.parametrize(

@@ -21,9 +21,9 @@ from bearingflow.models.base import Examples
 from bearingflow.models.classical import least_squares
 from bearingflow.models.classical.broad import SPARSITY, lasso
 from bearingflow.models.classical.dkelm import kernel_ridge
-from bearingflow.models.classical.tlssmm import factor, machines
+from bearingflow.models.classical.tlssmm import factor, machines, shrink_singular_values
 from bearingflow.models.inputs import LAGS, symplectic
-from bearingflow.models.neural.coral_sim import coral, mmd, scatter
+from bearingflow.models.neural.coral_sim import adversarial, coral, mmd, scatter
 from bearingflow.models.refit import training_set
 
 
@@ -192,3 +192,25 @@ def test_labels_of_one_class_correct_the_model_only_where_it_errs(rng):
     after = deepcopy(before).adapt(source, drifted)
     assert before.score(*drifted[:2]) < 0.5 < 0.9 < after.score(*drifted[:2])
     assert after.score(source.X, source.y) > 0.9
+
+
+def test_the_adversary_s_gradient_is_reversed_for_the_features_alone():
+    critic, hidden = torch.nn.Linear(3, 1), torch.arange(12.0).reshape(4, 3).requires_grad_()
+    sides = torch.tensor([0.0, 0, 1, 1])
+    plain = torch.nn.functional.binary_cross_entropy_with_logits(critic(hidden)[:, 0], sides)
+    losses = plain, adversarial(critic, hidden, progress=0.1)
+    usual, ours = (torch.autograd.grad(loss, [hidden, critic.weight]) for loss in losses)
+    assert_allclose(ours[0], -(2 / (1 + np.exp(-1)) - 1) * usual[0].numpy(), atol=1e-5)
+    assert_allclose(ours[1], usual[1], rtol=1e-4)
+
+
+def test_singular_values_of_an_oblong_matrix_shrink(rng):
+    W = rng.normal(size=(3, 5))
+    U, s, V = np.linalg.svd(W, full_matrices=False)
+    shrunk = shrink_singular_values(W.reshape(-1, 1), by=s[1])
+    assert_allclose(shrunk.reshape(3, 5), U * (s - s[1]).clip(0) @ V, atol=1e-9)
+
+
+def test_plain_bls_has_n3_enhancement_nodes(rng):
+    net = create("bls", n1=2, n2=3, n3=7).fit(*classes(rng, 30))
+    assert len(net.output_) == 2 * 3 + 1 + 7

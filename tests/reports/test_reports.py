@@ -1,5 +1,6 @@
 import re
 import subprocess
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -9,25 +10,21 @@ from playwright.sync_api import expect
 
 from bearingflow.data.corpus import prepare
 from bearingflow.datasets.simulator import FAULTS
-from bearingflow.models.experiment import steps
-from bearingflow.models.experiment.outcome import Outcome
 from bearingflow.reports.comparison import write_plots
-from bearingflow.reports.embedding import embed
 from bearingflow.settings import Settings
+from bearingflow.tasks.comparison.plan import grid
+from bearingflow.tasks.comparison.results import Comparison
+from bearingflow.tasks.comparison.runner import needed, run_job
 from bearingflow.tasks.project.folder import Project
 from bearingflow.tasks.stages.reporting import write_report
+from tests.support.outcomes import ACROSS, outcome_of
 from tests.support.pages import LABELS, open_flawless, rig
 
 
 def report(folder, recordings, **given):
-    settings = Settings.parse(given, "test")
-    corpus = prepare(recordings, 12000)
-    segments = steps.segment(corpus, settings)
-    pretrained = steps.pretrain(segments.source, settings)
-    finetuned = steps.finetune(pretrained.model, segments.source, segments.target, settings)
     (folder / "data.dvc").write_text("outs: [{md5: 0123abc.dir}]")
     (folder / "params.yaml").write_text("seed: 0  # <b>")
-    write_report(Project(folder), Outcome(settings, corpus, segments, pretrained, finetuned))
+    write_report(Project(folder), replace(outcome_of(recordings, **given), held_out_only=False))
     return folder / "results/report.html"
 
 
@@ -35,8 +32,7 @@ def sections(file):
     return set(re.findall(r'<section[^>]* id="(\w+)"', file.read_text())) - {"warnings"}
 
 
-ACROSS = {"source": {"load": 0}, "target": {"load": 3}}
-ALWAYS = {"tsne", "confusion", "classes", "conditions", "search", "data", "reproduce"}
+ALWAYS = {"terms", "confusion", "classes", "conditions", "data", "reproduce"}
 
 
 def test_the_demo_report_says_what_the_project_holds(page, trained):
@@ -44,12 +40,15 @@ def test_the_demo_report_says_what_the_project_holds(page, trained):
     project = Project(trained)
     score = pd.read_json(trained / "results/metrics.json", typ="series")["balanced_accuracy"]
     expect(page.locator(".lead")).to_contain_text(re.compile(f"{score:.1%}.*simulated"))
+    expect(page.locator(".tiles")).to_contain_text(re.compile(r"By chance\s*25.0%"))
     expect(page.locator("#reproduce")).to_contain_text(project.data_hash())
     expect(page.locator("#reproduce")).to_contain_text(project.commit())
     expect(page.locator("#classes td:first-child")).to_have_text(sorted(FAULTS))
 
 
-def test_awkward_labels_stay_whole_and_stay_text_in_the_run_report(page, tmp_path):
+@pytest.mark.parametrize("width", [390, 1600])
+def test_awkward_labels_stay_whole_and_stay_text_in_the_run_report(page, tmp_path, width):
+    page.set_viewport_size({"width": width, "height": 800})
     model = {"name": "broad", "trials": 3}
     open_flawless(page, report(tmp_path, rig(0, LABELS) + rig(3, LABELS), model=model, **ACROSS))
     expect(page.locator("#classes td:first-child")).to_have_text(sorted(LABELS))
@@ -81,7 +80,7 @@ def test_two_runs_compare_in_the_real_ui(page, project, bearingflow):
             page.goto(f"{address.split('#')[0]}#/models/bearingflow/versions/1")
             page.get_by_role("cell", name="pretrained", exact=True).wait_for()
             page.get_by_role("cell", name=Project(project).data_hash()).wait_for()
-            page.get_by_role("link", name="auto: load=0,1 to load=3, shots=all").click()
+            page.get_by_role("link", name="auto: load=0,1 to load=3").click()
             page.get_by_role("tab", name="Artifacts").click()
             page.get_by_text("report.html", exact=True).click()
             page.frame_locator("iframe").get_by_text("Before and after transfer").wait_for()
@@ -89,15 +88,15 @@ def test_two_runs_compare_in_the_real_ui(page, project, bearingflow):
             server.terminate()
 
 
-def test_a_comparison_gets_three_plots(page, tmp_path):
-    cells = [(m, t, s) for m in ("auto", "broad") for t in LABELS[:5] for s in ("all", 10, 2)]
-    table = pd.DataFrame(cells, columns=["method", "task", "shots"]).assign(
+def test_a_comparison_gets_three_plots_for_each_data_set(page, tmp_path):
+    jobs = [(m, t, s) for m in ("auto", "broad") for t in LABELS[:5] for s in ("all", 10, 2)]
+    table = pd.DataFrame(jobs, columns=["method", "task", "shots"]).assign(
         dataset="data",
         measures="unseen bearings (simulated data)",
         balanced_accuracy=np.arange(30) / 40,
         fit_seconds=np.geomspace(1e-4, 2000, 30),
     )
-    files = write_plots(table[1:], tmp_path)
+    files = list(write_plots(table[1:], tmp_path))
     (tmp_path / "page.html").write_text(
         "<!doctype html><meta charset=utf-8>" + "".join(file.read_text() for file in files)
     )
@@ -107,7 +106,9 @@ def test_a_comparison_gets_three_plots(page, tmp_path):
     assert [text for text in shots if text in ("2", "10", "all")] == ["2", "10", "all"]
     assert all("simulated" in file.read_text() for file in files)
     assert len(write_plots(table[:1], tmp_path)) == 3
-    assert write_plots(table[:0], tmp_path) == list(tmp_path.glob("*.svg")) == []
+    assert len(write_plots(table.assign(dataset=["a", "b"] * 15), tmp_path)) == 6
+    assert not write_plots(table[:0], tmp_path)
+    assert not list(tmp_path.glob("*.svg"))
 
 
 def test_without_target_labels_there_are_predictions_and_no_target_score(tmp_path):
@@ -116,9 +117,13 @@ def test_without_target_labels_there_are_predictions_and_no_target_score(tmp_pat
     assert "on the target" not in file.read_text()
 
 
-@pytest.mark.parametrize("labels", [FAULTS, ["healthy"]])
-def test_a_source_alone_has_no_before_and_after(tmp_path, labels):
-    file = report(tmp_path, rig(0, labels))
+def test_a_single_class_shows_no_score(tmp_path):
+    file = report(tmp_path, rig(0, ["healthy"]))
+    assert "100" not in re.sub(r"(?s)<(style|svg).*?</\1>", "", file.read_text())
+
+
+def test_a_source_alone_has_no_before_and_after(tmp_path):
+    file = report(tmp_path, rig(0))
     assert sections(file) == ALWAYS
     assert "After" not in file.read_text()
 
@@ -132,16 +137,13 @@ def test_matrix_features_and_a_handful_of_windows(tmp_path):
     assert sections(report(tmp_path, rig(0) + rig(3), **small, **ACROSS)) == ALWAYS | {"transfer"}
 
 
-def test_a_method_that_does_not_adapt_is_not_drawn_as_if_it_did(tmp_path):
-    unadapted = {"model": {"name": "svm", "search": "none"}, "transfer": {"shots": 0}}
-    file = report(tmp_path, rig(0) + rig(3), **unadapted, **ACROSS)
-    assert "which changed nothing" in file.read_text()
-
-
-@pytest.mark.parametrize("shape", [(1, 1), (2, 2), (3, 1), (30, 1), (30, 4)])
-def test_identical_answers_still_give_a_seeded_map(shape):
-    proba = np.full(shape, 1 / shape[1])
-    points = embed(proba, seed=1)
-    assert ((points >= 0) & (points <= 1)).all()
-    assert len(np.unique(points, axis=0)) == len(proba)
-    np.testing.assert_array_equal(points, embed(proba, seed=1))
+def test_a_comparison_s_page_concludes_and_fits_a_phone(page, tmp_path):
+    corpus = prepare(rig(0, seconds=1) + rig(3, seconds=1), 12000)
+    axes = {"methods": ["auto", "tlssmm"], "across": "load", "shots": [0, 2]}
+    jobs = grid("rig", corpus.entries, Settings(windows={"length": 512}), **axes)
+    comparison = Comparison("<b>", jobs, {"rig": corpus}, tmp_path, ranked=True)
+    for number, job in enumerate(jobs):
+        comparison.finish(number, run_job(job, needed(job, corpus)))
+    page.set_viewport_size({"width": 390, "height": 800})
+    open_flawless(page, comparison.report()[-1])
+    expect(page.locator(".ranking")).to_contain_text(["not established", "not established"])
