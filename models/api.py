@@ -31,22 +31,20 @@ def fit(
 ) -> Model:
     """Pretrain on `source` and adapt on the whole of `target`.
 
-    Parameters
-    ----------
-    source : Labelled recordings.
-    target : Recordings of the load, speed or machine to adapt to, with labels or without.
-    method : A method's name, `module:Class`, or such a class itself.
-    length : The samples in a window. By default, the method's own.
-    shots : How many of the target's windows of each class may show their label, or `"all"`.
-    healthy : The class that means no fault.
-    seed : Seeds all that is random.
-    rate : The common rate in Hz. By default the lowest, and the model's `notes` say so.
-    settings : As under `model` in `params.yaml`: `search`, `trials` and the method's own.
+    Args:
+        source: Labelled recordings.
+        target: Recordings of the load, speed or machine to adapt to, with labels or without.
+        method: A method's name, `module:Class`, or such a class itself.
+        length: The samples in a window. By default, the method's own.
+        shots: How many of the target's windows of each class may show their label, or `"all"`.
+        healthy: The class that means no fault.
+        seed: Seeds all that is random.
+        rate: The common rate in Hz. By default the lowest, and the model's `notes` say so.
+        settings: As under `model` in `params.yaml`: `search`, `trials` and the method's own.
 
-    Examples
-    --------
-    >>> recordings = bf.load("data")
-    >>> model = bf.fit(recordings.where(load=0), recordings.where(load=3), shots=0)
+    Example:
+        >>> recordings = bf.load("data")
+        >>> model = bf.fit(recordings.where(load=0), recordings.where(load=3), shots=0)
     """
     groups = [g if isinstance(g, Recordings) else list(g) for g in (source, target or ())]
     if not len(groups[0]):

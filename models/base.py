@@ -95,23 +95,21 @@ class Method(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     `predict_proba`, which get validated arrays, and keeps what it learns in attributes that end
     in `_`. Those are saved with the model.
 
-    Parameters
-    ----------
-    seed : Seeds all that is random.
-    healthy : The class that means no fault.
-    input : What `features` makes of a window.
+    Args:
+        seed: Seeds all that is random.
+        healthy: The class that means no fault.
+        input: What `features` makes of a window.
 
-    Examples
-    --------
-    >>> @dataclass(kw_only=True)
-    ... class Centroid(bf.Method):
-    ...     sharpness: float = 100.0
-    ...
-    ...     def _fit(self, source):
-    ...         self.centres_ = np.stack([source.X[source.y == c].mean(0) for c in self.classes_])
-    ...
-    ...     def predict_proba(self, X):
-    ...         return softmax(-self.sharpness * cdist(X, self.centres_), axis=1)
+    Example:
+        >>> @dataclass(kw_only=True)
+        ... class Centroid(bf.Method):
+        ...     sharpness: float = 100.0
+        ...
+        ...     def _fit(self, source):
+        ...         self.means_ = np.stack([source.X[source.y == c].mean(0) for c in self.classes_])
+        ...
+        ...     def predict_proba(self, X):
+        ...         return softmax(-self.sharpness * cdist(X, self.means_), axis=1)
     """
 
     seed: int = 0

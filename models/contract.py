@@ -129,15 +129,13 @@ CHECKS: list[Callable[[Case], None]] = [
 def check_method(method: str | type, /, *, length: int | None = None, **settings: Any) -> None:
     """Train a method on simulated data. An `AssertionError` says which promise it breaks.
 
-    Parameters
-    ----------
-    method : A name, as `model.name` takes it, or a class at the top level of its module.
-    length : The samples in a window. By default, the method's own.
-    settings : The method's settings, such as fewer epochs.
+    Args:
+        method: A name, as `model.name` takes it, or a class at the top level of its module.
+        length: The samples in a window. By default, the method's own.
+        settings: The method's settings, such as fewer epochs.
 
-    Examples
-    --------
-    >>> bf.check_method("sklearn.linear_model:RidgeClassifier", alpha=10)
+    Example:
+        >>> bf.check_method("sklearn.linear_model:RidgeClassifier", alpha=10)
     """
     name = name_of(method)
     case = case_of(name, length, **settings)

@@ -77,9 +77,14 @@ class Outcome:
         return self.pretrained.seconds + self.finetuned.seconds
 
     @property
+    def adapted(self) -> bool:
+        """Whether there is a target."""
+        return bool(len(self.segments.target.X))
+
+    @property
     def task(self) -> str:
         source = describe(self.settings.source) or "labelled"
-        if not len(self.segments.target.X):
+        if not self.adapted:
             return source
         return f"{source} to {describe(self.settings.target) or 'unlabelled'}"
 
@@ -114,25 +119,25 @@ class Outcome:
     def headline(self) -> str:
         """How the delivered model does on each side, with what that measures."""
         scores, measures = self.metrics, self.segments.measures
-        lack = "The target has no test labels. " if len(self.segments.target.X) else ""
+        lack = "The target has no test labels. " if self.adapted else ""
         if len(classes := self.finetuned.model.classes) == 1:
             return f"There is no score: the model knows only the class {classes[0]}."
         if not scores:
             return f"{lack}There is no score: it would be measured on {measures}."
+        source = self._result("source", "source_", "validation_")
         if "recall" not in scores:
-            return f"{lack}{self._result('source', 'source_')}, measured on {measures}."
-        before = f"({scores['source_only_recall']:.1%} before transfer)"
-        target = f"{self._result('target', '')} {before}, measured on {measures}."
-        if "source_recall" not in scores:
-            return target
-        before = f"({scores['validation_recall']:.1%} before transfer)"
-        return f"{target} {self._result('source', 'source_')} {before}."
+            return f"{lack}{source}, measured on {measures}."
+        target = f"{self._result('target', '', 'source_only_')}, measured on {measures}."
+        return f"{target} {source}." if source else target
 
-    def _result(self, side: str, prefix: str) -> str:
-        share = self.metrics[f"{prefix}recall"]
-        if f"{prefix}balanced_accuracy" in self.metrics:
-            return f"Balanced accuracy on the {side} is {share:.1%}"
-        role, _ = evaluation.SCORES[prefix]
+    def _result(self, side: str, after: str, before: str) -> str:
+        """A side's score, given the prefixes of its metrics after and before transfer."""
+        if (share := self.metrics.get(f"{after}recall")) is None:
+            return ""
+        if f"{after}balanced_accuracy" in self.metrics:
+            was = f" ({self.metrics[f'{before}recall']:.1%} before transfer)"
+            return f"Balanced accuracy on the {side} is {share:.1%}{was * self.adapted}"
+        role, _ = evaluation.SCORES[after]
         labels = self.windows["label"][self.windows["role"] == role]
         return (
             f"The {side} gives no score, as its held-out windows are all {labels.iloc[0]}. "

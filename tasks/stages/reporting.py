@@ -27,7 +27,7 @@ def write_report(project: Project, outcome: Outcome) -> None:
         "run.html",
         outcome=outcome,
         plots=plots,
-        adapted=_adapted(outcome),
+        adapted=outcome.adapted,
         unlabelled=_unlabelled(outcome.windows),
         unscored=sorted(
             {*outcome.finetuned.model.classes} - {*evaluation.scored(outcome.windows)["label"]}
@@ -44,16 +44,12 @@ def write_report(project: Project, outcome: Outcome) -> None:
     write_text(project.results / "report.html", page)
 
 
-def _adapted(outcome: Outcome) -> bool:
-    return bool(len(outcome.segments.target.X))
-
-
 def _plots(outcome: Outcome) -> dict[str, Canvas | Responsive]:
     plots: dict[str, Canvas | Responsive] = {}
     if len(rows := evaluation.scored(outcome.windows)):
-        title = "After transfer" if _adapted(outcome) else "The source model"
+        title = "After transfer" if outcome.adapted else "The source model"
         plots["confusion"] = draw_confusion(title, rows["label"], rows["predicted"])
-        if _adapted(outcome):
+        if outcome.adapted:
             before = draw_confusion("Before transfer", rows["label"], rows["source_only"])
             plots["confusion_source_only"] = before
     for stage, title, trained in (
