@@ -42,14 +42,14 @@ def fingerprint() -> str:
     return digest(_installed((*CODE, ".datasets", ".tasks.comparison")), _versions())
 
 
-def own_files(project: Project) -> list[Path]:
+def own_files(project: Project) -> list[str]:
     """The project's files beside `params.yaml` and `data/` that shape its model."""
-    return [file for file in [project.root / BEARINGS] if file.is_file()]
+    return [name for name in [BEARINGS] if (project.root / name).is_file()]
 
 
 def refresh(project: Project) -> None:
     """Bring `code.lock` up to date. The code is parsed only if a byte of it has changed."""
-    own = {f.relative_to(project.root).as_posix(): f.read_bytes() for f in own_files(project)}
+    own = {name: (project.root / name).read_bytes() for name in own_files(project)}
     sources, versions = _installed(CODE) | own, _versions()
     key = sha256(repr([sources, versions, Path(__file__).read_bytes()]).encode()).hexdigest()
     cache = project.local / "fingerprint.json"

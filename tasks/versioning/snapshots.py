@@ -64,9 +64,8 @@ def _refs(project: Project, prefix: str) -> set[str]:
 def _commit(project: Project, more: Iterable[str], message: str) -> str:
     """In the real project's repository, also when `dvc exp run --temp` works in a copy."""
     home = Project(project.home)
-    own = [file.relative_to(project.root).as_posix() for file in fingerprint.own_files(project)]
     folder, entries = home.git("rev-parse", "--show-prefix"), b""
-    for name in {*CONTEXT, project.params.name, *own, *more}:
+    for name in {*CONTEXT, project.params.name, *fingerprint.own_files(project), *more}:
         if (file := project.root / name).is_file():
             blob = home.git_bytes("hash-object", "-w", "--stdin", given=file.read_bytes()).strip()
             entries += b"100644 %b\t%b\0" % (blob, f"{folder}{name}".encode())

@@ -10,12 +10,11 @@ from bearingflow.files import write_text
 from bearingflow.tasks.project.folder import Project
 from bearingflow.tasks.servers.network import Unreachable, public
 from bearingflow.tasks.tracking import registration
-from bearingflow.tasks.versioning import merging, snapshots, staleness
+from bearingflow.tasks.versioning import fingerprint, merging, snapshots, staleness
 from bearingflow.tasks.versioning.dvc_repository import Repository, repository
 
 # A run writes these anew, so that a merge may simply take the teammate's.
 GENERATED = ("data.dvc", "dvc.lock", "code.lock", "results/metrics.json")
-RESULTS = (*GENERATED, "params.yaml")
 SNAPSHOTS = f"{snapshots.MODELS}*:{snapshots.MODELS}*"
 MERGE_SUBJECT = "Take in the team's changes"
 # Nobody is there to type a password, or to end a transfer that has stalled.
@@ -85,7 +84,7 @@ def share(project: Project, subject: str) -> None:
 
     Data goes first, so that no commit names what is absent.
     """
-    _commit(project, subject, RESULTS)
+    _commit(project, subject, _pipeline_files(project))
     upstream, unshared = _upstream(project), set[str]()
     if upstream and (ours := snapshots.model_refs(project)):
         theirs = _remotely(project, "ls-remote", upstream.remote, f"{snapshots.MODELS}*")
@@ -120,7 +119,11 @@ def _commit_data(project: Project, subject: str) -> None:
     with repository(project) as repo:
         record_data(project, repo)
     changed = project.data_hash() != project.data_hash_at("HEAD")
-    _commit(project, subject if changed else "Record local settings and results", RESULTS)
+    _commit(project, subject if changed else "Record local settings and results", _pipeline_files(project))
+
+
+def _pipeline_files(project: Project) -> list[str]:
+    return [*GENERATED, project.params.name, *fingerprint.own_files(project)]
 
 
 def _commit(project: Project, subject: str, names: Iterable[str]) -> None:

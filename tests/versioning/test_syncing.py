@@ -53,6 +53,7 @@ def test_recordings_and_labels_from_both_sides_all_arrive(clones):
     added = {add_recording(ours.root, "inner", 1), add_recording(theirs.root, "outer", 2)}
     relabel(theirs, BALL, "cage")
     (ours.root / "notes.txt").write_text("mine")
+    (ours.root / "bearings.csv").write_text("bearing,bpfo,bpfi,bsf,ftf\nX1,3.1,4.9,2.1,0.39\n")
     for project in (theirs, ours, theirs):
         sync(project)
     assert contents(ours.data) == contents(theirs.data)
