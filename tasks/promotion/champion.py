@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from bearingflow.errors import BearingflowError
-from bearingflow.models.model import Model
 from bearingflow.tasks.project.folder import Project
 from bearingflow.tasks.promotion import loading
 from bearingflow.tasks.promotion.comparing import Candidate
@@ -63,13 +62,16 @@ def _decide(tracker: Tracker, champion: Version | None, new: Candidate, weights:
     except Unreachable:
         raise
     except BearingflowError as error:
-        return Decision(False, f"the two cannot be compared ({error})")
+        return Decision(False, f"it cannot be compared, as {str(error).rstrip('.')}")
 
 
 def _candidate(project: Project, version: Version) -> Candidate:
     with loading.files_of(project, version) as folder:
-        model = Model.load(loading.model_in(folder, version))
-        return Candidate(version.number, model, HoldoutSet.load(folder))
+        try:
+            model = loading.read_model(project, folder, version)
+            return Candidate(version.number, model, HoldoutSet.load(folder))
+        except BearingflowError as error:
+            raise BearingflowError(f"version {version.number} does not load: {error}") from None
 
 
 def _unmatched(tracker: Tracker, champion: Version) -> Iterator[Candidate]:

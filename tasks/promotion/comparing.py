@@ -120,7 +120,7 @@ def _score(model: Model, clips: Sequence[Clip], rate: float) -> float:
         starts = np.arange(0, len(samples) - model.length + 1, hop)
         rpm = clip.rpm
         if model.method.uses_speed:
-            rpm = true_rpm(samples, model.rate, clip, window=model.length)
+            rpm = true_rpm(samples, model.rate, clip)
         _, proba = model.predict_windows(samples, starts, rpm=rpm, orders=clip.orders)
         labels += [clip.recording.label] * len(starts)
         predicted += [classes[best] for best in proba.argmax(axis=1)]

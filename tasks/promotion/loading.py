@@ -19,6 +19,7 @@ from bearingflow.errors import BearingflowError
 from bearingflow.files import read_versioned, write_json
 from bearingflow.models.model import Model
 from bearingflow.signals.preprocessing import Floats
+from bearingflow.tasks.project import methods
 from bearingflow.tasks.project.folder import Project
 from bearingflow.tasks.promotion import holdout
 from bearingflow.tasks.servers.network import Unreachable
@@ -126,16 +127,20 @@ def _fetch(project: Project, version: Version) -> None:
     with TemporaryDirectory(dir=files.parent) as scratch:
         draft = Path(scratch, "draft")
         versions.download(project, version, draft)
-        model_in(draft, version)
+        _model_in(draft, version)
         draft.rename(files)
 
 
-def model_in(folder: Path, version: Version) -> Path:
+def _model_in(folder: Path, version: Version) -> Path:
     if not (folder / "data" / "model").is_dir():
         raise BearingflowError(
             f"Version {version.number} has no bearingflow model at {version.location}."
         )
     return folder / "data" / "model"
+
+
+def read_model(project: Project, folder: Path, version: Version) -> Model:
+    return Model.load(_model_in(folder, version), trust=methods.admit(project))
 
 
 @contextmanager
@@ -154,4 +159,4 @@ def files_of(project: Project, version: Version) -> Iterator[Path]:
 @lru_cache(maxsize=1)
 def _load(project: Project, version: Version) -> tuple[Model, Floats]:
     with files_of(project, version) as folder:
-        return Model.load(model_in(folder, version)), holdout.read_profiles(folder)
+        return read_model(project, folder, version), holdout.read_profiles(folder)

@@ -46,17 +46,24 @@ def roll_back(project: Project, target: str) -> list[str]:
         syncing.record_data(project, repo)
         changes = merging.plan(project, repo, project.data_hash(), wanted.data)
         saved = _save(project, wanted, target)
+        undo = f"What was here is kept: `bearingflow rollback {saved}` undoes this."
 
-        done = [champion.promote(project, wanted.champion.number)] if wanted.champion else []
         merging.apply(project, changes)
         syncing.record_data(project, repo)
         rewritten = _write(project, wanted.settings)
+        # Last, since the version may need the method's module that has just come back.
+        try:
+            done = [champion.promote(project, wanted.champion.number)] if wanted.champion else []
+        except BearingflowError as error:
+            raise BearingflowError(
+                f"The data and settings are back, but the champion is not. {error}\n{undo}"
+            ) from None
     removed = sum(change.content is None for change in changes)
     return [
         *done,
         f"Files in data/: {len(changes) - removed} put back, {removed} taken out.",
         f"Settings put back: {', '.join(rewritten) or 'none differed'}.",
-        f"What was here is kept: `bearingflow rollback {saved}` undoes this.",
+        undo,
     ]
 
 

@@ -1,6 +1,7 @@
 """Giving MLflow a project's result. Both routes do this once, from the stages' files."""
 
 import json
+from collections.abc import Iterator
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,6 +19,13 @@ from bearingflow.tasks.tracking.runs import Tracker, connect
 from bearingflow.tasks.versioning import snapshots
 
 LONGEST_DATASET_NAME = 500  # in MLflow's tables
+# The model and the role of the windows that a metric is about, by the first prefix that it has.
+SUBJECTS = {
+    "source_only_": ("pretrained", "test"),
+    "validation_": ("pretrained", "validate"),
+    "source_": ("finetuned", "validate"),
+    "": ("finetuned", "test"),
+}
 # What the windows of each role were for, in MLflow's words.
 CONTEXTS = {"pretrain": "training", "validate": "validation", "adapt": "training", "test": "test"}
 
@@ -40,7 +48,6 @@ def publish(project: Project, outcome: Outcome) -> None:
     with connect(project) as tracker, tracker.run(outcome.title, tags=tags) as run_id:
         curves = outcome.finetuned.model.method.curves_
         tracker.log(run_id, outcome.params, {"fit_seconds": outcome.fit_seconds, **curves})
-        tracker.client.log_inputs(run_id, _datasets(outcome))
         tracker.log_trials(run_id, "pretrain", outcome.pretrained.trials)
         tracker.log_trials(run_id, "finetune", outcome.finetuned.trials)
         tracker.client.log_artifacts(run_id, str(project.results))
@@ -58,19 +65,16 @@ def _register(
 ) -> tuple[str, str]:
     """The new version's number, and whether it became the champion and why."""
     project, params, holdout_set = tracker.project, outcome.params, holdout_set_of(outcome)
-    parent = registry.log_model(tracker, run_id, project.artifacts / "pretrained", params)
-    with TemporaryDirectory() as folder:
-        holdout_set.save(extras := Path(folder))
-        model = registry.log_model(tracker, run_id, project.artifacts / "finetuned", params, extras)
-    # A metric shows on the run's page, and on that of the model which it scores.
-    before = {k: v for k, v in outcome.metrics.items() if k.startswith("source_only_")}
-    after = {k: v for k, v in outcome.metrics.items() if k not in before}
-    tracker.log(run_id, {}, before, model_id=parent)
-    tracker.log(run_id, {}, after, model_id=model)
+    pretrained, finetuned = project.artifacts / "pretrained", project.artifacts / "finetuned"
+    description = f"{outcome.title}. {outcome.headline}"
+    parent = registry.log_model(tracker, run_id, pretrained, params, "The model before transfer.")
+    with TemporaryDirectory() as extras:
+        holdout_set.save(Path(extras))
+        model = registry.log_model(tracker, run_id, finetuned, params, description, Path(extras))
+    _log_scores(tracker, run_id, outcome, {"pretrained": parent, "finetuned": model})
 
     weights = registration.weights_hash(project)
     tags = {**lineage, "pretrained": f"models:/{parent}", champion.WEIGHTS: weights}
-    description = f"{outcome.title}. {outcome.headline}"
     version = registry.register(tracker, run_id, model, description, tags)
     if project.experiment:
         registry.record(tracker, version, "Not considered for promotion, as an experiment.")
@@ -81,11 +85,24 @@ def _register(
     return version, champion.consider(tracker, new, weights)
 
 
-def _datasets(outcome: Outcome) -> list[DatasetInput]:
-    """A dataset for each role. Its digest is the same wherever the windows and labels are."""
-    inputs = []
+def _log_scores(tracker: Tracker, run_id: str, outcome: Outcome, models: dict[str, str]) -> None:
+    """Each metric with the model and the dataset that it is about."""
+    datasets = dict(_datasets(outcome))
+    inputs = [
+        DatasetInput(dataset, [InputTag("mlflow.data.context", CONTEXTS[role])])
+        for role, dataset in datasets.items()
+    ]
+    tracker.client.log_inputs(run_id, inputs)
+    remaining = dict(outcome.metrics)
+    for prefix, (model, role) in SUBJECTS.items():
+        scores = {name: remaining.pop(name) for name in list(remaining) if name.startswith(prefix)}
+        tracker.log(run_id, {}, scores, model_id=models[model], dataset=datasets.get(role))
+
+
+def _datasets(outcome: Outcome) -> Iterator[tuple[str, Dataset]]:
+    """Each role and its windows. A digest is the same wherever the windows and labels are."""
     for side in ("source", "target"):
-        selection = describe(getattr(outcome.settings, side))
+        selection = describe(getattr(outcome.settings, side)) or side
         for role, windows in getattr(outcome.segments, side).table.groupby("role", sort=False):
             content = windows[["digest", "start", "stop", "label"]].to_json(orient="values")
             profile = {
@@ -94,11 +111,10 @@ def _datasets(outcome: Outcome) -> list[DatasetInput]:
                 "windows_by_label": windows["label"].value_counts().to_dict(),
             }
             dataset = Dataset(
-                name=f"{role}: {selection or side}"[:LONGEST_DATASET_NAME],
+                name=f"{role}: {selection}"[:LONGEST_DATASET_NAME],
                 digest=sha256(content.encode()).hexdigest()[:8],
                 source_type="local",
                 source=json.dumps({"uri": "data.dvc"}),
                 profile=json.dumps(profile),
             )
-            inputs.append(DatasetInput(dataset, [InputTag("mlflow.data.context", CONTEXTS[role])]))
-    return inputs
+            yield role, dataset

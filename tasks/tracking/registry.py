@@ -15,12 +15,14 @@ from mlflow.exceptions import MlflowException
 
 from bearingflow.errors import BearingflowError
 from bearingflow.models.model import Model
+from bearingflow.tasks.project import methods
 from bearingflow.tasks.tracking import mlflow_private
 from bearingflow.tasks.tracking.runs import Tracker
 from bearingflow.tasks.tracking.versions import CHAMPION, Version
 
 # The tag of a version's first event, which its run has too. Later ones are `promotion.2` and so on.
 EVENT = "promotion"
+LONGEST_DESCRIPTION = 5000  # in MLflow's tables
 DESCRIPTION = (
     "Diagnoses rolling-bearing faults from vibration. The version with the alias `champion` is in "
     "use. Each version's `promotion` tags say what was decided about it, when and why."
@@ -32,6 +34,7 @@ def log_model(
     run_id: str,
     trained: Path,
     params: Mapping[str, object],
+    description: str,
     extras: Path | None = None,
 ) -> str:
     """Log a stage's model as a pyfunc named after the stage's folder. Returns its id.
@@ -41,7 +44,8 @@ def log_model(
     from bearingflow.tasks.pyfunc import package
 
     client, texts = tracker.client, {name: str(value) for name, value in params.items()}
-    logged = client.create_logged_model(tracker.experiment_id, trained.name, run_id, params=texts)
+    note = {"mlflow.note.content": description}
+    logged = client.create_logged_model(tracker.experiment_id, trained.name, run_id, note, texts)
     with TemporaryDirectory() as folder:
         package(trained / "model", Path(folder), run_id=run_id, model_id=logged.model_id)
         client.log_model_artifacts(logged.model_id, folder)
@@ -113,11 +117,13 @@ def tag(tracker: Tracker, version: str, name: str, value: str) -> None:
 
 
 def record(tracker: Tracker, version: str, event: str) -> None:
-    """Add a dated event to a version's tags. Unlike "is the champion", it stays true."""
+    """Add a dated event to a version's tags and description. Unlike a state, it stays true."""
     found = tracker.client.get_model_version(tracker.store.model_name, version)
-    text = f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC. {event}"
+    text = f"{event} ({datetime.now(UTC):%Y-%m-%d %H:%M} UTC)"
     earlier = sum(name.partition(".")[0] == EVENT for name in found.tags)
     tag(tracker, version, f"{EVENT}.{earlier + 1}" if earlier else EVENT, text)
+    description = f"{found.description or ''}\n\n{text}".strip()[:LONGEST_DESCRIPTION]
+    tracker.client.update_model_version(found.name, version, description)
     if not earlier and found.run_id:
         tracker.client.set_tag(found.run_id, EVENT, text)
 
@@ -140,4 +146,4 @@ def load(tracker: Tracker, uri: str) -> Model:
         download(tracker, f"{uri.rstrip('/')}/data/model", Path(scratch))
         if not Path(scratch, "model.json").is_file():
             raise BearingflowError(f"{uri} is not a bearingflow model: it has no data/model.")
-        return Model.load(scratch)
+        return Model.load(scratch, trust=methods.admit(tracker.project))

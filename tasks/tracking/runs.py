@@ -12,7 +12,7 @@ from uuid import uuid4
 
 from filelock import FileLock
 from mlflow import MlflowClient
-from mlflow.entities import Metric, Param
+from mlflow.entities import Dataset, Metric, Param
 from mlflow.exceptions import MlflowException
 
 from bearingflow.errors import BearingflowError
@@ -67,11 +67,16 @@ class Tracker:
         metrics: Mapping[str, float | Sequence[float]],
         *,
         model_id: str | None = None,
+        dataset: Dataset | None = None,
     ) -> None:
-        """A metric that is a sequence is logged as a curve. `model_id` is the model it scores."""
+        """A metric that is a sequence is logged as a curve.
+
+        Given the model that was scored and the dataset, it shows on their pages too.
+        """
+        scored = (model_id, dataset.name, dataset.digest) if dataset else (model_id,)
         now = int(time.time() * 1000)
         points = [
-            Metric(name, float(value), now, step, model_id)
+            Metric(name, float(value), now, step, *scored)
             for name, values in metrics.items()
             for step, value in enumerate(values if isinstance(values, Sequence) else [values])
         ]
@@ -94,7 +99,7 @@ class Tracker:
 
 
 def _brief(value: object) -> str:
-    return f"{value:.3g}" if isinstance(value, float) else str(value)
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
 @contextmanager

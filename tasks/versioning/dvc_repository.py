@@ -21,11 +21,9 @@ from bearingflow.errors import BearingflowError
 from bearingflow.files import read_json
 from bearingflow.tasks.project.folder import Project
 from bearingflow.tasks.servers.network import Unreachable, public
-from bearingflow.tasks.versioning import fingerprint as code
-from bearingflow.tasks.versioning import recovery
+from bearingflow.tasks.versioning import fingerprint, recovery
 
 PACKAGE = Path(bearingflow.__file__).parent
-fingerprint = code.fingerprint
 
 
 @dataclass(frozen=True)
@@ -132,6 +130,6 @@ def repository(project: Project) -> Iterator[Repository]:
 
 def start(project: Project) -> None:
     """Version the data of a new project."""
-    code.refresh(project)
+    fingerprint.refresh(project)
     with repository(project) as repo:
         repo.add(project.data)

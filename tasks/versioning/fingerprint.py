@@ -6,7 +6,7 @@ neither do the operating system or the build of Python.
 
 import ast
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from hashlib import sha256
 from importlib.metadata import PackageNotFoundError, version
@@ -15,19 +15,29 @@ from pathlib import Path
 
 from bearingflow.errors import BearingflowError
 from bearingflow.files import read_versioned, write_json, write_text
+from bearingflow.models import is_outside
+from bearingflow.tasks.project import methods
 from bearingflow.tasks.project.folder import Project
 
 FORMAT = 1  # of the cache
-# The code between a recording and a score, and the modules in it that only word or write things.
-CODE = ("", ".data", ".models", ".readers", ".signals", ".tasks.stages")
-LEFT_OUT = {
-    "bearingflow/__init__.py",
-    "bearingflow/errors.py",
-    "bearingflow/files.py",
-    "bearingflow/progress.py",
-    "bearingflow.data/importing.py",
-    "bearingflow.data/patterns.py",
-    "bearingflow.tasks.stages/reporting.py",
+# Whether the code under a path of the package can change a result. The longest match holds.
+SHAPES_RESULTS = {
+    "": True,
+    "__init__.py": False,
+    "cli/": False,
+    "data/importing.py": False,
+    "data/patterns.py": False,
+    "datasets/": False,
+    "datasets/catalogue": True,
+    "errors.py": False,
+    "files.py": False,
+    "flows/": False,
+    "models/contract.py": False,
+    "progress.py": False,
+    "reports/": False,
+    "tasks/": False,
+    "tasks/stages/": True,
+    "tasks/stages/reporting.py": False,
 }
 # Those that decode a file or compute a number.
 LIBRARIES = (
@@ -39,19 +49,30 @@ BEARINGS = "bearings.csv"
 
 def fingerprint() -> str:
     """That of the installed code, as a comparison runs it: on this machine, or on a worker."""
-    return digest(_installed((*CODE, ".datasets", ".tasks.comparison")), _versions())
+    return digest(installed(SHAPES_RESULTS | {"tasks/comparison/": True}), _versions())
 
 
 def own_files(project: Project) -> list[str]:
     """The project's files beside `params.yaml` and `data/` that shape its model."""
-    return [name for name in [BEARINGS] if (project.root / name).is_file()]
+    method = _outside_method(project)
+    modules = methods.own_files(method, project.root) if method else {}
+    return [name for name in (BEARINGS, *modules) if (project.root / name).is_file()]
+
+
+def _outside_method(project: Project) -> str | None:
+    with suppress(BearingflowError, FileNotFoundError):  # a run names what is wrong with the file
+        if is_outside(name := project.settings().model.name):
+            return name
+    return None
 
 
 def refresh(project: Project) -> None:
     """Bring `code.lock` up to date. The code is parsed only if a byte of it has changed."""
-    own = {name: (project.root / name).read_bytes() for name in own_files(project)}
-    sources, versions = _installed(CODE) | own, _versions()
-    key = sha256(repr([sources, versions, Path(__file__).read_bytes()]).encode()).hexdigest()
+    own = {f"./{name}": (project.root / name).read_bytes() for name in own_files(project)}
+    sources, versions = installed(SHAPES_RESULTS) | own, _versions()
+    if (method := _outside_method(project)) and not any(name.endswith(".py") for name in own):
+        versions[method] = methods.code_of(method, project.root)
+    key = _hash_of_bytes(sources | {"": Path(__file__).read_bytes()}) + json.dumps(versions)
     cache = project.local / "fingerprint.json"
     known = read_versioned(cache, FORMAT) if cache.exists() else {}
     if known.get("key") != key:
@@ -69,17 +90,25 @@ def digest(sources: Mapping[str, bytes], versions: Mapping[str, str]) -> str:
     return sha256(json.dumps([meanings, versions], sort_keys=True).encode()).hexdigest()
 
 
-def _installed(packages: Iterable[str]) -> dict[str, bytes]:
+def installed(wanted: Mapping[str, bool]) -> dict[str, bytes]:
+    """The content of the package's `wanted` files, by their path in it."""
     sources = {}
-    for package in packages:
-        spec = find_spec(f"bearingflow{package}")
+    # In a checkout, the layers lie beside the package.
+    for layer in ("", "models", "tasks"):
+        spec = find_spec(f"bearingflow.{layer}".rstrip("."))
         assert spec is not None
         folder = Path(str(spec.origin)).parent
-        for file in sorted(folder.rglob("*") if package else folder.glob("*")):
-            name = f"{spec.name}/{file.relative_to(folder).as_posix()}"
-            if file.suffix in (".py", ".json", ".csv") and name not in LEFT_OUT:
-                sources[name] = file.read_bytes()
+        for file in sorted(folder.rglob("*")):
+            if file.suffix in (".py", ".json", ".csv"):
+                name = Path(layer, file.relative_to(folder)).as_posix()
+                if wanted[max(filter(name.startswith, wanted), key=len)]:
+                    sources[name] = file.read_bytes()
     return sources
+
+
+def _hash_of_bytes(sources: Mapping[str, bytes]) -> str:
+    hashes = {name: sha256(content).hexdigest() for name, content in sources.items()}
+    return sha256(json.dumps(hashes, sort_keys=True).encode()).hexdigest()
 
 
 def _versions() -> dict[str, str]:

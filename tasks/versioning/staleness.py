@@ -9,7 +9,7 @@ from typing import Any
 from bearingflow.data.selection import fold, select_domains
 from bearingflow.errors import collecting, refuse
 from bearingflow.settings import Settings
-from bearingflow.tasks.project import params
+from bearingflow.tasks.project import methods, params
 from bearingflow.tasks.project.folder import Project
 from bearingflow.tasks.project.yaml_files import write_yaml
 from bearingflow.tasks.tracking import registration
@@ -71,6 +71,7 @@ def prepare(project: Project, changes: Mapping[str, Any]) -> None:
     with collecting(problems):
         store_of(project)
     with collecting(problems):
+        methods.admit(project, [settings.model.name])
         method_for(settings)
     with collecting(problems):
         recordings = listed(project, settings)

@@ -119,7 +119,11 @@ def _commit_data(project: Project, subject: str) -> None:
     with repository(project) as repo:
         record_data(project, repo)
     changed = project.data_hash() != project.data_hash_at("HEAD")
-    _commit(project, subject if changed else "Record local settings and results", _pipeline_files(project))
+    _commit(
+        project,
+        subject if changed else "Record local settings and results",
+        _pipeline_files(project),
+    )
 
 
 def _pipeline_files(project: Project) -> list[str]:

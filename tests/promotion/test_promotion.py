@@ -1,3 +1,4 @@
+import re
 import shutil
 import sys
 
@@ -20,10 +21,10 @@ def test_rotated_labels_leave_the_champion_until_it_is_overridden(project, beari
     printed = bearingflow(project, "run").stdout
     assert "Version 2 is registered, but version 1 stays the champion: it scores" in printed
     version = store(project).get_model_version("bearingflow", "2")
-    event, reason = version.tags["promotion"].split(": ", 1)
-    assert event.endswith("UTC. Refused in favour of version 1")
+    event = version.tags["promotion"]
+    reason = re.fullmatch(r"Refused in favour of version 1: (.*) \(20[-\d :]+ UTC\)", event)[1]
     assert reason in printed
-    assert store(project).get_run(version.run_id).data.tags["promotion"] == f"{event}: {reason}"
+    assert store(project).get_run(version.run_id).data.tags["promotion"] == event
     assert champion(store(project)) == 1
 
     assert "in place of version 1" in bearingflow(project, "promote", 2).stdout

@@ -45,8 +45,8 @@ def test_a_rollback_loses_no_recording_and_can_be_undone(project, bearingflow, s
 
     tags = store(project).get_model_version("bearingflow", "2").tags
     assert "Promoted in place of version 1" in tags["promotion"]
-    assert tags["promotion.2"].endswith("Rolled back to version 1, by hand.")
-    assert tags["promotion.3"].endswith("Promoted by hand, in place of version 1.")
+    assert tags["promotion.2"].startswith("Rolled back to version 1, by hand.")
+    assert tags["promotion.3"].startswith("Promoted by hand, in place of version 1.")
 
 
 def test_a_version_without_a_snapshot_is_taken_from_what_mlflow_logged(project):

@@ -77,7 +77,21 @@ def test_code_lock_follows_the_installed_code_and_the_project_s_bearings(tmp_pat
     assert len({first, second, after("bearings.csv", "bearing,bpfo\n")}) == 3
 
 
-def test_every_module_that_is_left_out_exists(monkeypatch):
-    left_out = fingerprint.LEFT_OUT
-    monkeypatch.setattr(fingerprint, "LEFT_OUT", set())
-    assert left_out < fingerprint._installed(fingerprint.CODE).keys()
+def test_it_follows_the_code_of_the_project_s_own_method(tmp_path):
+    def with_helper(source):
+        (tmp_path / "helper.py").write_text(source)
+        fingerprint.refresh(Project(tmp_path))
+        return (tmp_path / "code.lock").read_bytes()
+
+    (tmp_path / "params.yaml").write_text("model: {name: 'mine:Mine'}")
+    (tmp_path / "mine.py").write_text("import helper")
+    assert (
+        with_helper("DEPTH = 1") == with_helper("DEPTH = 1  # levels") != with_helper("DEPTH = 2")
+    )
+    assert fingerprint.own_files(Project(tmp_path)) == ["helper.py", "mine.py"]
+
+
+def test_every_path_that_is_listed_exists():
+    names = fingerprint.installed({"": True})
+    for path in fingerprint.SHAPES_RESULTS.keys() - {"flows/"}:  # which a checkout only links
+        assert any(name.startswith(path) for name in names), path
