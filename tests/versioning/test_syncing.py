@@ -167,6 +167,18 @@ def test_a_model_s_snapshot_is_shared_with_data_that_no_branch_names(clones):
         assert "cage" not in repo.cached(files["recordings.csv"]).read_text()
 
 
+def test_a_snapshot_whose_data_was_collected_does_not_hold_up_the_rest(clones, shell):
+    ours, _ = clones
+    added = add_recording(ours.root, "inner", 1)
+    syncing.version_local(ours)
+    snapshots.of_model(ours, "a model")
+    relabel(ours, added, "cage")
+    syncing.version_local(ours)
+    shell(ours.root, "dvc", "gc", "--workspace", "--force")
+    sync(ours)
+    assert ours.commit() == ours.git("rev-parse", "origin/main")
+
+
 def test_a_project_without_labels_waits_for_them_and_still_shares(clones):
     ours, theirs = clones
     edit_table(ours.root, lambda rows: rows[:0])
