@@ -1,27 +1,18 @@
 """Serving the retraining and the monitor as Prefect deployments."""
 
-import socket
-from hashlib import sha256
 from typing import Any
 
 from prefect import Flow, serve
 from prefect.client.schemas.schedules import CronSchedule
-from prefect.deployments.runner import RunnerDeployment
 from prefect.types.entrypoint import EntrypointType
 from pydantic import ValidationError
 
 from bearingflow.errors import BearingflowError
 from bearingflow.flows.monitor import monitor
 from bearingflow.flows.retrain import retrain
-from bearingflow.tasks.monitoring.inbox import Watch
+from bearingflow.flows.unattended import name_of
+from bearingflow.tasks.monitoring.watch import Watch
 from bearingflow.tasks.project.folder import Project
-
-
-def name_of(project: Project) -> str:
-    """Clones on one server must not take each other's runs, which name a folder."""
-    place = sha256(f"{socket.gethostname()} {project.root}".encode()).hexdigest()[:6]
-    folder = "".join(c if c.isalnum() else "-" for c in project.root.name)
-    return f"{folder}-{place}"
 
 
 def cron(expression: str, timezone: str) -> CronSchedule:
@@ -40,9 +31,8 @@ def serve_both(
 ) -> None:
     """Start each run in a process of its own, until stopped. Stopping pauses the schedules."""
 
-    def deployment(flow: Flow[..., Any], when: CronSchedule, **more: Any) -> RunnerDeployment:
-        return RunnerDeployment.from_flow(
-            flow,
+    def deployment(flow: Flow[..., Any], when: CronSchedule, **more: Any) -> Any:
+        return flow.to_deployment(
             name_of(project),
             schedules=[when],
             paused=False,

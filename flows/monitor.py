@@ -1,53 +1,127 @@
-"""Diagnosing what arrives in the inbox, with a Prefect event and artifact for each alert."""
+"""A pass over the inbox, with Prefect events and artifacts for what has changed."""
 
 import re
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from prefect import flow
+from prefect import State, flow, get_client
 from prefect.artifacts import create_markdown_artifact
-from prefect.client.schemas.objects import State
+from prefect.client.schemas.filters import ArtifactFilter, ArtifactFilterKey
 from prefect.events import emit_event
 
 from bearingflow.data.selection import fold
-from bearingflow.flows.unattended import IDLE, alone, report_failure, say
-from bearingflow.tasks.monitoring import inbox, readings
-from bearingflow.tasks.monitoring.history import Reading
-from bearingflow.tasks.monitoring.inbox import Watch
+from bearingflow.flows.prefect_internals import send_events
+from bearingflow.flows.unattended import IDLE, alone, name_of, report_failure, say
+from bearingflow.tasks.monitoring import alerts, page, passes
+from bearingflow.tasks.monitoring.alarms import in_alarm
+from bearingflow.tasks.monitoring.alerts import Alert
+from bearingflow.tasks.monitoring.history import History
+from bearingflow.tasks.monitoring.passes import Pass
+from bearingflow.tasks.monitoring.status import HEADINGS, Status, statuses
+from bearingflow.tasks.monitoring.watch import Watch
 from bearingflow.tasks.project.folder import Project
+
+FILES_SHOWN = 20
 
 
 @flow(name="monitor", on_failure=[report_failure])
 def monitor(root: Path, watch: Watch) -> State[Any]:
-    """Diagnose each new file once, and add it to its machine's history."""
+    """Read each new file once, refresh the fleet page, and raise an alert for each change."""
     project = Project(root)
 
     def work() -> str:
-        arrivals, strays = inbox.arrivals(project, watch)
-        count = alerted = 0
-        for reading in readings.readings(project, watch, arrivals):
-            count, alerted = count + 1, alerted + bool(reading.alerts)
-            flags = f" [{reading.alerts}]" if reading.alerts else ""
-            say("monitor", f"{reading.file}: {reading.verdict or reading.reason}{flags}")
-            if reading.alerts:
-                _alert(reading)
-        summary = f"New files: {count}. With an alert: {alerted}." if count else IDLE
-        if strays:
-            summary += f" Not matching {watch.pattern}: {len(strays)}, such as {strays[0]}."
-        return summary
+        with passes.opened(project, watch) as fleet:
+            done = passes.read_inbox(fleet)
+            _list(done)
+            now = statuses(fleet)
+            problems = fleet.problems + alerts.notify(fleet.history, now)
+            _announce(fleet.history, now)
+            _publish(project, now)
+            page.refresh(fleet, now)
+        for problem in problems:
+            say("monitor", problem, err=True)
+        return _summary(done, now, watch)
 
     return alone("monitor", project, work)
 
 
-def _alert(reading: Reading) -> None:
-    facts = {name: value for name, value in reading._asdict().items() if value not in ("", None)}
+def _list(done: Pass) -> None:
+    """Each reading of a small pass; of a large one, only the first few that failed."""
+    failed = [reading for reading in done.readings if reading.running is None]
+    for reading in done.readings if len(done.readings) <= FILES_SHOWN else failed[:FILES_SHOWN]:
+        point = f" ({reading.point})" if reading.point else ""
+        say("monitor", f"{reading.file}{point}: {reading.verdict or reading.reason}")
+
+
+def _summary(done: Pass, now: list[Status], watch: Watch) -> str:
+    summary = IDLE
+    if files := {reading.file for reading in done.readings}:
+        failed = {reading.file for reading in done.readings if reading.running is None}
+        summary = f"New files: {len(files)}." + f" Unreadable: {len(failed)}." * bool(failed)
+        summary += f" Machines in alarm: {sum(in_alarm(s.state) for s in now)} of {len(now)}."
+    if done.strays:
+        summary += f" Not matching {watch.pattern}: {len(done.strays)}, such as {done.strays[0]}."
+    return summary
+
+
+def _announce(history: History, now: list[Status]) -> None:
+    for alert in alerts.changes(history, now, "Prefect"):
+        status = alert.status
+        detail = status.reason if in_alarm(status.state) else ""
+        say("monitor", f"{alert.title} [{' '.join(alert.kinds)}] {detail}".strip())
+        _card(alert)
+        machine = {
+            "prefect.resource.id": f"bearingflow.machine.{fold(status.machine)}",
+            "prefect.resource.name": status.machine,
+        }
+        for kind in alert.kinds:
+            emit_event(f"bearingflow.alert.{kind}", machine, payload=alert.facts(kind))
+        # Events leave from a background thread, and must be gone before they count as told.
+        send_events()
+
+
+def _card(alert: Alert) -> None:
+    """The machine's card shows its state first, whatever the alert is about."""
+    status, facts = alert.status, alert.facts()
+    shown = ("machine", "point", "state", "faults", "since", "action", "reason", "notes", "file")
+    texts = {name: facts[name] for name in (*shown, "time", "verdict") if name in facts}
     # In an indented block, Markdown reads a name as plain text.
-    lines = [f"    {name:<11}{' '.join(str(value).split())}" for name, value in facts.items()]
-    slug = re.sub(r"[^a-z0-9]+", "-", f"alert {fold(reading.machine)}").strip("-")
-    create_markdown_artifact("\n".join(lines), key=slug, description=f"Alert: {reading.alerts}")
-    machine = {
-        "prefect.resource.id": f"bearingflow.machine.{fold(reading.machine)}",
-        "prefect.resource.name": reading.machine,
-    }
-    for kind in reading.alerts.split():
-        emit_event(f"bearingflow.alert.{kind}", machine, payload=facts)
+    lines = [
+        f"    {name:<9}{' '.join(value) if isinstance(value, list) else value}"
+        for name, value in texts.items()
+    ]
+    held = {kind for point in status.points for kind in point.condition.alerts}
+    kinds = sorted(held | {alerts.UNREADABLE}.intersection(alert.kinds))
+    description = f"Alert: {' '.join(kinds)}" if kinds else "No alert"
+    create_markdown_artifact("\n".join(lines), _key("alert", status.machine), description)
+
+
+def _publish(project: Project, now: list[Status]) -> None:
+    """The table of `status` as one artifact, in place of the last."""
+    rows = [[*status.cells()[:-1], " ".join([status.reason, *status.notes])] for status in now]
+    lines = [HEADINGS, ["---"] * len(HEADINGS), *([*map(_literal, row)] for row in rows)]
+    table, key = (
+        "\n".join(f"| {' | '.join(line)} |" for line in lines),
+        _key("fleet", name_of(project)),
+    )
+    with get_client(sync_client=True) as client:
+        older = client.read_artifacts(
+            artifact_filter=ArtifactFilter(key=ArtifactFilterKey(any_=[key]))
+        )
+        if [artifact.data for artifact in older] != [table]:
+            create_markdown_artifact(table, key, "The fleet, worst first")
+            for artifact in older:
+                client.delete_artifact(artifact.id)
+
+
+def _literal(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&~!]", r"\\\g<0>", text)
+
+
+def _key(kind: str, name: str) -> str:
+    """A key holds only a-z, 0-9 and dashes. A hash tells apart the names that hold more."""
+    name = fold(name)
+    slug = re.sub(r"[^a-z0-9]+", "-", name)[:80].strip("-")
+    digest = sha256(name.encode()).hexdigest()[:8] if slug != name else ""
+    return "-".join(filter(None, [kind, slug, digest]))

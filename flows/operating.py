@@ -1,17 +1,16 @@
 """Starting the unattended flows from a command: once, or on their schedules."""
 
-import os
 from collections.abc import Callable
 
 from filelock import FileLock, Timeout
 
 from bearingflow.errors import BearingflowError
-from bearingflow.flows.server import prefect_server
-from bearingflow.tasks.monitoring import inbox
-from bearingflow.tasks.monitoring.inbox import Watch
-from bearingflow.tasks.monitoring.readings import machines_of
+from bearingflow.flows.server import how_to_open, prefect_server
+from bearingflow.tasks.monitoring import alerts, inbox
+from bearingflow.tasks.monitoring.machines import Plant
+from bearingflow.tasks.monitoring.page import page_of
+from bearingflow.tasks.monitoring.watch import Watch
 from bearingflow.tasks.project.folder import Project
-from bearingflow.tasks.servers.network import public
 from bearingflow.tasks.tracking.store import store_of
 
 
@@ -52,23 +51,24 @@ def schedule(
         raise BearingflowError("A schedule is running in this project already.") from None
     with lock, prefect_server(project.local, ephemeral=False, port=port) as ready:
         from bearingflow.flows import deployments
+        from bearingflow.flows.unattended import name_of
 
         times = [deployments.cron(each, timezone) for each in (retraining, monitoring)]
         ready()
-        name = deployments.name_of(project)
+        name = name_of(project)
         announce(
             f"Serving retrain/{name} at '{retraining}' and monitor/{name} at '{monitoring}', "
             f"in {timezone} time, until Ctrl-C.\n"
-            f"Runs and alerts: {public(os.environ['PREFECT_API_URL']).removesuffix('/api')}"
+            f"The fleet page: {page_of(project)}\n"
+            f"Runs and alerts: {how_to_open(project.local)}"
         )
         deployments.serve_both(project, watch, *times)
 
 
 def _check(project: Project, watch: Watch) -> None:
-    project.settings()
-    inbox.check_pattern(watch.pattern)
-    machines_of(project, watch)
+    plant = Plant.of(project, watch)
+    alerts.recipients()
     # Any other inbox that is missing is a slip of the pen, or a share that is not mounted.
     if watch.inbox == Watch().inbox:
-        (project.root / watch.inbox).mkdir(exist_ok=True)
-    inbox.folder_of(project, watch)
+        plant.inbox.mkdir(exist_ok=True)
+    inbox.check(plant)

@@ -1,14 +1,15 @@
 """What the flows that run on a schedule have in common."""
 
+import socket
 import sys
 from collections.abc import Callable
 from datetime import datetime
+from hashlib import sha256
 from typing import Any
 
 from filelock import FileLock, Timeout
-from prefect import runtime, task
+from prefect import State, runtime, task
 from prefect.cache_policies import NO_CACHE
-from prefect.client.schemas.objects import State
 from prefect.states import Completed
 
 from bearingflow.tasks.project.folder import Project
@@ -17,6 +18,13 @@ from bearingflow.text import printable
 
 RETRY_SECONDS: list[float] = [10, 30, 90]
 IDLE = "No new file."  # which would fill the log of a schedule, a line each minute
+
+
+def name_of(project: Project) -> str:
+    """Clones on one server must not take each other's runs, which name a folder."""
+    place = sha256(f"{socket.gethostname()} {project.root}".encode()).hexdigest()[:6]
+    folder = "".join(c if c.isalnum() else "-" for c in project.root.name)
+    return f"{folder}-{place}"
 
 
 def say(name: str, text: str, *, err: bool = False) -> None:

@@ -5,7 +5,17 @@ import sys
 
 import typer
 
-from bearingflow.cli import compare, diagnose, inspect, operations, pipeline, reproduce, servers
+from bearingflow.cli import (
+    compare,
+    diagnose,
+    fleet,
+    inspect,
+    operations,
+    pipeline,
+    reproduce,
+    rollback,
+    servers,
+)
 from bearingflow.errors import BearingflowError
 
 app = typer.Typer(
@@ -27,7 +37,11 @@ for command in (
     operations.schedule,
     operations.retrain,
     operations.monitor,
+    fleet.status,
+    fleet.confirm,
+    fleet.repaired,
     operations.promote,
+    rollback.rollback,
 ):
     app.command()(command)
 app.command(hidden=True)(pipeline.stage)

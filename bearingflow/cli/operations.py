@@ -1,5 +1,6 @@
 """`schedule`, its two flows as `retrain` and `monitor`, and `promote`."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,17 +9,17 @@ import typer
 from bearingflow.cli.tables import echo
 
 if TYPE_CHECKING:
-    from bearingflow.tasks.monitoring.inbox import Watch
+    from bearingflow.tasks.monitoring.watch import Watch
 
 Inbox = Annotated[
     Path | None, typer.Option(metavar="FOLDER", help="Where files arrive. Default: inbox/.")
 ]
 Pattern = Annotated[
-    str | None, typer.Option(help="Of paths in the inbox. Default: '{machine}/**'.")
+    str | None, typer.Option(help="Of paths, with {time} and {point}. Default: '{machine}/**'.")
 ]
 Machines = Annotated[
     Path | None,
-    typer.Option(metavar="FILE", help="Rate, channel, rpm and bearing. Default: machines.csv."),
+    typer.Option(metavar="FILE", help="The measuring points. Default: machines.csv."),
 ]
 Settle = Annotated[
     float | None,
@@ -29,7 +30,11 @@ Drift = Annotated[
     typer.Option(min=0, metavar="DB", help="Distance from the training spectra. Default: 3."),
 ]
 Rise = Annotated[
-    float | None, typer.Option(min=0, metavar="DB", help="Rise over the usual level. Default: 6.")
+    float | None, typer.Option(min=0, metavar="DB", help="Rise over the baseline. Default: 6.")
+]
+Notify = Annotated[
+    list[str] | None,
+    typer.Option(metavar="URL", help="An Apprise address that is told of alarms. Default: none."),
 ]
 
 
@@ -48,11 +53,13 @@ def schedule(
     settle: Settle = None,
     drift: Drift = None,
     rise: Rise = None,
+    notify: Notify = None,
 ) -> None:
     """Retrain and monitor on schedules, until Ctrl-C."""
     from bearingflow.flows import operating
     from bearingflow.tasks.project.folder import Project
 
+    _address(notify)
     operating.schedule(
         Project.find(),
         _watch(
@@ -81,14 +88,16 @@ def monitor(
     settle: Settle = None,
     drift: Drift = None,
     rise: Rise = None,
+    notify: Notify = None,
 ) -> None:
-    """Diagnose the inbox's new files into history/, and raise alerts: once."""
+    """Read the inbox's new files into history/, and raise alerts: once."""
     from bearingflow.flows import operating
     from bearingflow.tasks.project.folder import Project
 
     watch = _watch(
         inbox, machines, pattern=pattern, settle_seconds=settle, drift_db=drift, rise_db=rise
     )
+    _address(notify)
     operating.monitor_once(Project.find(), watch)
 
 
@@ -102,9 +111,16 @@ def promote(version: Annotated[int, typer.Argument(min=1, help="A registered ver
     echo(champion.promote(project, str(version)))
 
 
+def _address(notify: list[str] | None) -> None:
+    from bearingflow.tasks.monitoring.alerts import NOTIFY
+
+    if notify:
+        os.environ[NOTIFY] = " ".join(address.replace(" ", "%20") for address in notify)
+
+
 def _watch(inbox: Path | None, machines: Path | None, **given: Any) -> "Watch":
     """A path that is typed starts at the working directory."""
-    from bearingflow.tasks.monitoring.inbox import Watch
+    from bearingflow.tasks.monitoring.watch import Watch
 
     given |= {"inbox": inbox and inbox.resolve(), "machines": machines and machines.resolve()}
     return Watch(**{name: value for name, value in given.items() if value is not None})

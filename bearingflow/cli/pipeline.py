@@ -7,7 +7,19 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bearingflow.cli.options import Assignments, Bearing, Channel, Rate, Rpm, cells, changes, pairs
+from bearingflow.cli.options import (
+    Assignments,
+    Bearing,
+    Channel,
+    Rate,
+    Rpm,
+    Scale,
+    Tacho,
+    Unit,
+    cells,
+    changes,
+    pairs,
+)
 from bearingflow.cli.tables import echo
 
 if TYPE_CHECKING:
@@ -25,6 +37,9 @@ def init(
         str | None,
         typer.Option(metavar="NAME", help="Download cwru, cwru-48k, cwru-fan, mfpt or hit."),
     ] = None,
+    machines: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A table of machines to monitor.")
+    ] = None,
     source: Annotated[
         list[str] | None, typer.Option(metavar="COL=V,V", help="The recordings to learn from.")
     ] = None,
@@ -38,16 +53,22 @@ def init(
     rpm: Rpm = None,
     bearing: Bearing = None,
     channel: Channel = None,
+    tacho: Tacho = None,
+    unit: Unit = None,
+    scale: Scale = None,
     encoding: Annotated[str, typer.Option(help="Of text files.")] = "utf-8-sig",
 ) -> None:
     """Make a project with git, DVC and data: by default, the simulated demo rig.
 
-    --pattern, --rate, --rpm, --bearing and --channel fill the empty cells of recordings.csv.
+    With --machines alone it has machines to monitor, and no training data yet. --pattern and the
+    options after it fill the empty cells of recordings.csv.
     """
-    common = cells(rate, rpm, bearing, channel)
+    common = cells(rate, rpm, bearing, channel, tacho, unit, scale)
     if (pattern or common) and (dataset or not origin):
         option = "pattern" if pattern else next(iter(common))
         raise typer.BadParameter("It goes with --from alone.", param_hint=f"--{option}")
+    if machines and (source or target) and not (origin or dataset):
+        raise typer.BadParameter("There are no recordings to choose from.", param_hint="--machines")
     from bearingflow import progress
     from bearingflow.tasks.project import creation, params
 
@@ -65,6 +86,7 @@ def init(
         remarks = creation.init(
             folder,
             origin,
+            machines=machines,
             source=sources,
             target=targets,
             pattern=pattern,
@@ -73,7 +95,8 @@ def init(
         )
     echo("\n".join([f"Made the project {folder}.", *remarks]))
     when = "Then" if any(remark.startswith("Fill in") for remark in remarks) else "Next"
-    echo(f"{when}: cd {shlex.quote(str(folder))} && bearingflow run")
+    command = "monitor" if machines and not origin else "run"
+    echo(f"{when}: cd {shlex.quote(str(folder))} && bearingflow {command}")
 
 
 def run(assignments: Assignments = None) -> None:

@@ -5,8 +5,10 @@ from functools import lru_cache
 from pathlib import PurePath
 
 from bearingflow.data.selection import fold
+from bearingflow.data.timestamps import TIME
 from bearingflow.errors import BearingflowError
 
+_TEXT = "[^/]+?"
 _WILDCARDS = {"**/": "(?:[^/]+/)*", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 
@@ -14,18 +16,22 @@ def match(pattern: str, relative_path: str | PurePath) -> dict[str, str] | None:
     """The text in each `{column}` of `pattern`, or None if the path has another shape.
 
     `*` and a column stay within one name, `**/` spans any folders, and letter case is ignored.
-    Where two columns could share a stretch, the first takes as little as it can.
+    Where two columns could share a stretch, the first takes as little as it can, except that
+    `{time}` takes a whole date and time where there is one.
 
     >>> match("{machine}/{label}_{rpm}rpm*.wav", "pump/inner_1480rpm_b.wav")
     {'machine': 'pump', 'label': 'inner', 'rpm': '1480'}
     """
-    expression, columns = _compile(pattern)
-    found = expression.fullmatch(str(relative_path).replace("\\", "/"))
-    return dict(zip(columns, found.groups(), strict=True)) if found else None
+    path = str(relative_path).replace("\\", "/")
+    for time in (TIME, _TEXT):
+        expression, columns = _compile(pattern, time)
+        if found := expression.fullmatch(path):
+            return dict(zip(columns, found.groups(), strict=True))
+    return None
 
 
 @lru_cache
-def _compile(pattern: str) -> tuple[re.Pattern[str], list[str]]:
+def _compile(pattern: str, time: str) -> tuple[re.Pattern[str], list[str]]:
     expression = ""
     columns: list[str] = []
     shape = pattern.strip().replace("\\", "/").removeprefix("./")
@@ -34,7 +40,7 @@ def _compile(pattern: str) -> tuple[re.Pattern[str], list[str]]:
             if name in [*columns, "path"]:
                 raise BearingflowError(f"The pattern {pattern!r} gives {name!r} a second value.")
             columns.append(name)
-            expression += "([^/]+?)"
+            expression += f"({time if name == 'time' else _TEXT})"
         elif "{" in part or "}" in part:
             raise BearingflowError(
                 f"The pattern {pattern!r} has braces that hold no column's name. "

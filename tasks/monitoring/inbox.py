@@ -1,100 +1,141 @@
 """The folder into which recorders drop their files. Nothing in it is ever changed."""
 
+import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from hashlib import file_digest
+from functools import cache
+from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import NamedTuple
 
 import psutil
-from pydantic import BaseModel
 
+from bearingflow.data.nameplate import Row
 from bearingflow.data.patterns import match
+from bearingflow.data.selection import fold
 from bearingflow.errors import BearingflowError
-from bearingflow.files import read_json, write_json
 from bearingflow.readers import files_in
-from bearingflow.tasks.project.folder import Project
+from bearingflow.tasks.monitoring.history import History
+from bearingflow.tasks.monitoring.machines import Plant
 from bearingflow.text import printable
-
-FORMAT = 1
-
-
-class Watch(BaseModel):
-    """What to monitor and when to raise an alert. Paths start at the project."""
-
-    inbox: Path = Path("inbox")
-    pattern: str = "{machine}/**"
-    machines: Path | None = None
-    settle_seconds: float = 10
-    drift_db: float = 3
-    rise_db: float = 6
 
 
 class Arrival(NamedTuple):
-    """A complete file. `name` starts at the inbox, and `columns` are what the pattern found."""
+    """A complete file that is new or changed, or whose machine's rows have changed.
+
+    `name` starts at the inbox, and `columns` are what the pattern found in it. `stamp` changes
+    with the file, and `terms` with what it is read by.
+    """
 
     file: Path
     name: str
-    columns: dict[str, str]
-    digest: str
+    columns: Row
     modified: float
+    stamp: str
+    terms: str
+    digest: str
+
+    def key(self, point: str = "", *, failed: bool = False) -> str:
+        """What a reading goes by. A failure's includes the terms, so new ones bring a new try."""
+        return key_of(self.name, self.digest, point, *[self.terms] * failed)
 
 
-def check_pattern(pattern: str) -> None:
+def key_of(name: str, digest: str, point: str, *more: str) -> str:
+    parts = [name, digest, *filter(None, [fold(point)]), *more]
+    # The letter keeps a spreadsheet from taking it for a number.
+    return "k" + sha256(repr(parts).encode()).hexdigest()[:20]
+
+
+def check(plant: Plant) -> None:
+    """Refuse a pattern that names no machine, and an inbox that is not there."""
+    pattern = plant.watch.pattern
     match(pattern, "")
     if "{machine}" not in pattern.casefold().replace(" ", ""):
         raise BearingflowError(
             f"The pattern {pattern!r} lacks {{machine}}, as in '{{machine}}/*.wav'."
         )
+    if not plant.inbox.is_dir():
+        raise BearingflowError(f"The inbox {plant.inbox} is not a folder.")
 
 
-def folder_of(project: Project, watch: Watch) -> Path:
-    if not (folder := (project.root / watch.inbox).resolve()).is_dir():
-        raise BearingflowError(f"The inbox {folder} is not a folder.")
-    return folder
-
-
-def arrivals(project: Project, watch: Watch) -> tuple[list[Arrival], list[str]]:
-    """The complete files, oldest first, and the names of those that do not fit the pattern."""
-    folder, index = folder_of(project, watch), project.local / "inbox.json"
-    before = read_json(index)["digests"] if index.exists() else {}
-    found, strays, digests, busy = [], [], {}, set(_being_written())
-    for file in files_in(folder):
-        path = file.relative_to(folder).as_posix()
+def arrivals(plant: Plant, history: History) -> tuple[list[Arrival], list[str]]:
+    """The files to look at, and the names of those that do not fit the pattern."""
+    check(plant)
+    listed = history.db.execute("SELECT name, stamp, digest FROM files")
+    seen = {name: (stamp, digest) for name, stamp, digest in listed}
+    terms_of, busy = _terms(plant), cache(lambda: set(_being_written()))
+    found, strays, start = [], [], len(str(plant.inbox)) + 1
+    for file in files_in(plant.inbox):
+        path = str(file)[start:].replace(os.sep, "/")
         name = printable(path)  # which also mends a name that is not UTF-8
-        if (columns := match(watch.pattern, path)) is None:
+        if (columns := plant.columns(path)) is None:
             strays.append(name)
             continue
-        columns = {column: printable(text) for column, text in columns.items()}
+        before, digest = seen.pop(name, ("", ""))
         with suppress(FileNotFoundError):
             stat = file.stat()
-            # A copy can set the time of modification back, but not that of the last change.
-            if file in busy or time.time() - stat.st_ctime < watch.settle_seconds:
+            stamp, terms = _stamp(stat), terms_of(columns["machine"])
+            if before == stamp + terms and digest:
                 continue
-            state = f"{stat.st_size} {stat.st_ctime_ns} {name}"
-            digests[state] = before.get(state) or _digest(file)
-            found.append(Arrival(file, name, columns, digests[state], stat.st_mtime))
-    if digests != before:
-        write_json(index, {"format": FORMAT, "digests": digests})
-    return sorted(found, key=lambda arrival: arrival.modified), strays
+            if _age(stat) < plant.watch.settle_seconds or file.resolve() in busy():
+                continue
+            digest = digest if before.startswith(stamp) and digest else digest_of(file)
+            found.append(Arrival(file, name, columns, stat.st_mtime, stamp, terms, digest))
+    history.db.executemany("DELETE FROM files WHERE name = ?", [(name,) for name in seen])
+    history.db.commit()
+    return found, strays
 
 
 def unchanged(arrival: Arrival) -> bool:
     with suppress(FileNotFoundError):
-        return arrival.file.stat().st_mtime == arrival.modified
+        return _stamp(arrival.file.stat()) == arrival.stamp
     return False
 
 
-def _digest(file: Path) -> str:
-    """Nothing for a file that may not be read, which its diagnosis will then report."""
-    with suppress(PermissionError), file.open("rb") as stream:
+def tick_off(history: History, arrival: Arrival, problem: str | None) -> None:
+    """Note that a file has been dealt with, and why it could not be read, if so."""
+    machine, stamp = fold(arrival.columns["machine"]), arrival.stamp + arrival.terms
+    history.db.execute(
+        "REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)",
+        (arrival.name, stamp, arrival.digest, machine, arrival.modified, problem),
+    )
+
+
+def digest_of(file: Path) -> str:
+    """Nothing for a file that cannot be opened. Reading it will say why, and it is tried again."""
+    with suppress(OSError), file.open("rb") as stream:
         return file_digest(stream, "sha256").hexdigest()
     return ""
 
 
+def _stamp(stat: os.stat_result) -> str:
+    """`st_ctime` is the time of the last change on POSIX, but that of creation on Windows."""
+    return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns} "
+
+
+def _age(stat: os.stat_result) -> float:
+    """Seconds since the file was last touched. A copy may set its time of modification back, and
+    a recorder with a wrong clock may set it far ahead."""
+    ages = [time.time() - moment for moment in (stat.st_mtime, stat.st_ctime)]
+    return max(0, min((age for age in ages if age > -1), default=float("inf")))
+
+
+def _terms(plant: Plant) -> Callable[[str], str]:
+    @cache
+    def of(name: str) -> str:
+        rows = plant.machine(name).points
+        terms = repr([plant.watch.pattern, plant.machines is None, rows, plant.encoding])
+        return sha256(terms.encode()).hexdigest()[:12]
+
+    return of
+
+
 def _being_written() -> Iterator[Path]:
-    """A recorder on this machine may pause for longer than files take to settle."""
+    """A recorder on this machine may pause for longer than files take to settle.
+
+    Only Linux tells in which mode a file is open. Elsewhere, any open file waits.
+    """
     for process in psutil.process_iter(["open_files"]):
         files = process.info["open_files"] or []
-        yield from (Path(file.path) for file in files if getattr(file, "mode", "r") != "r")
+        yield from (Path(file.path) for file in files if getattr(file, "mode", "w") != "r")

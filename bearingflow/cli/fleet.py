@@ -1,0 +1,99 @@
+"""`status`, `confirm` and `repaired`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from bearingflow.cli.tables import echo, print_table
+
+if TYPE_CHECKING:
+    from bearingflow.tasks.monitoring.readings import Reading
+    from bearingflow.tasks.monitoring.status import Status
+
+Machine = Annotated[str, typer.Argument(metavar="MACHINE", help="As in machines.csv.")]
+
+
+def status(
+    machine: Annotated[
+        str | None, typer.Argument(metavar="[MACHINE]", help="List this machine's readings.")
+    ] = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print JSON in place of a table.")
+    ] = False,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the fleet page there.")
+    ] = None,
+) -> None:
+    """Show every machine's state, the most urgent first, or one machine's readings."""
+    from bearingflow.tasks.monitoring import page, passes
+    from bearingflow.tasks.monitoring.status import as_dict, status_of, statuses
+    from bearingflow.tasks.project.folder import Project
+
+    with passes.opened(Project.find()) as fleet:
+        shown = [status_of(fleet, machine)] if machine else statuses(fleet)
+        readings = fleet.history.readings(machine) if machine else []
+        if report:
+            page.write_page(fleet, shown, report)
+    if as_json:
+        items = map(as_dict, readings) if machine else (each.as_dict() for each in shown)
+        typer.echo(json.dumps(list(items), indent=1))
+    else:
+        if readings:
+            _print_readings(readings)
+        _print_statuses(shown)
+    for line in [*fleet.problems, *[f"Report: {report}"] * bool(report)]:
+        echo(line, err=True)
+
+
+def confirm(
+    machine: Machine,
+    label: Annotated[
+        str, typer.Argument(metavar="LABEL", help="What was found. `healthy` rejects an alarm.")
+    ],
+) -> None:
+    """Turn the recordings that show a machine's present state into training data."""
+    from bearingflow.tasks.monitoring import judgements, passes
+    from bearingflow.tasks.project.folder import Project
+
+    with passes.opened(Project.find()) as fleet:
+        echo("\n".join(judgements.confirm(fleet, machine, label)))
+
+
+def repaired(machine: Machine) -> None:
+    """Close a machine's alarm, and learn its baseline anew from the readings that follow."""
+    from bearingflow.tasks.monitoring import judgements, passes
+    from bearingflow.tasks.project.folder import Project
+
+    with passes.opened(Project.find()) as fleet:
+        echo(judgements.repaired(fleet, machine))
+
+
+def _print_statuses(statuses: list["Status"]) -> None:
+    """The reasons and notes follow the table, which then fits a terminal."""
+    from bearingflow.tasks.monitoring.alarms import OK
+    from bearingflow.tasks.monitoring.status import HEADINGS
+
+    if not statuses:
+        echo("There is no machine yet. List them in machines.csv, and run `bearingflow monitor`.")
+        return
+    print_table(HEADINGS[:-1], (each.cells()[:-1] for each in statuses))
+    remarks = {each.machine: [each.reason] * (each.state != OK) + each.notes for each in statuses}
+    if lines := [f"{name}: {' '.join(texts)}" for name, texts in remarks.items() if texts]:
+        echo("\n".join(["", *lines]))
+
+
+def _print_readings(readings: list["Reading"]) -> None:
+    def cells(reading: "Reading") -> list[str]:
+        numbers = [(reading.rpm, ".0f"), (reading.acceleration, ".3g"), (reading.velocity, ".1f")]
+        return [
+            reading.time[:16].replace("T", " "),
+            *(reading.point, reading.state, reading.faults),
+            *(format(value, form) if value else "" for value, form in numbers),
+            reading.verdict if reading.running else "(stopped)",
+        ]
+
+    headings = ["Time (UTC)", "Point", "State", "Part", "rpm", "g", "mm/s", "Verdict"]
+    print_table(headings, map(cells, readings))
+    echo("")

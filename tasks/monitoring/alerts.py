@@ -1,0 +1,122 @@
+"""What has changed since it was last told, for each party that is told.
+
+A change is ticked off only after it was sent. So a crash may repeat an alert, but loses none.
+"""
+
+import os
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from bearingflow.data.selection import fold
+from bearingflow.errors import BearingflowError
+from bearingflow.tasks.monitoring.alarms import DANGER, OK, in_alarm
+from bearingflow.tasks.monitoring.history import History
+from bearingflow.tasks.monitoring.readings import FIELDS, Reading
+from bearingflow.tasks.monitoring.status import Status
+
+if TYPE_CHECKING:
+    from apprise import Apprise
+
+# The addresses hold secrets, so they reach a scheduled run by this variable and not as a
+# parameter, which Prefect would store and show.
+NOTIFY = "BEARINGFLOW_NOTIFY"
+CLEARED, UNREADABLE = "cleared", "unreadable"
+ALARMS = ("fault", "level")
+
+
+class Alert(NamedTuple):
+    """`kinds` are what is new on a machine. `failure` is its unreadable file, if it has one."""
+
+    status: Status
+    kinds: list[str]
+    failure: Reading | None
+
+    @property
+    def title(self) -> str:
+        status = self.status
+        if CLEARED in self.kinds:
+            return f"{status.machine}: alarm cleared"
+        what = [status.state, *status.faults] if in_alarm(status.state) else self.kinds
+        return f"{status.machine}: {', '.join(what)}"
+
+    def facts(self, kind: str | None = None) -> dict[str, Any]:
+        """The last reading's row, or for `unreadable` the failure's, with the machine's status."""
+        points = self.status.points
+        failed = self.failure if kind == UNREADABLE or not points else None
+        reading = failed or points[0].last
+        facts = {name: getattr(reading, name) for name in FIELDS[1:]} | self.status.as_dict()
+        facts |= {"alerts": " ".join(self.kinds)}
+        facts |= {"time": failed.time, "reason": failed.reason} if failed else {}
+        return {name: value for name, value in facts.items() if value not in ("", None, [])}
+
+
+def changes(history: History, statuses: list[Status], party: str) -> Iterator[Alert]:
+    """Each change that `party` has not been told. It counts as told when the next is asked for."""
+    told, failures = history.memo(f"told {party}") or {}, history.flagged()
+    try:
+        for status in statuses:
+            machine = fold(status.machine)
+            held = [kind for point in status.points for kind in point.condition.alerts]
+            held += [UNREADABLE] * (machine in failures)
+            now = {"alarm": _alarm(status), "kinds": list(dict.fromkeys(held))}
+            before = told.get(machine, {"alarm": [], "kinds": []})
+            if kinds := _new(before, now):
+                yield Alert(status, kinds, failures.get(machine))
+            told[machine] = now
+    finally:
+        history.remember(f"told {party}", told)
+
+
+def _alarm(status: Status) -> list[str]:
+    return [status.state, *sorted(status.faults)] if in_alarm(status.state) else []
+
+
+def _new(before: dict[str, list[str]], now: dict[str, list[str]]) -> list[str]:
+    changed = before["alarm"] != now["alarm"]
+    kinds = [
+        kind
+        for kind in now["kinds"]
+        if (changed if kind in ALARMS else kind not in before["kinds"])
+    ]
+    return kinds + [CLEARED] * (changed and not now["alarm"])
+
+
+def recipients() -> "Apprise | None":
+    """Those whom `--notify` names, if any."""
+    if not (addresses := os.environ.get(NOTIFY, "").split()):
+        return None
+    from apprise import Apprise
+
+    found = Apprise()
+    for number, address in enumerate(addresses, 1):
+        if not found.add(address):
+            raise BearingflowError(
+                f"--notify: address {number} is none that Apprise knows, such as "
+                "mailto://user:password@example.com or json://host/path."
+            )
+    return found
+
+
+def notify(history: History, statuses: list[Status]) -> list[str]:
+    """Send each alarm, change of alarm and clearing. Returns what went wrong, if anything.
+
+    Each recipient has its own record, so one that is away neither misses an alert nor makes the
+    others get it twice.
+    """
+    problems = []
+    for number, recipient in enumerate(recipients() or [], 1):
+        pending = changes(history, statuses, f"recipient {recipient.url_id() or number}")
+        for alert in pending:
+            if not {*ALARMS, CLEARED}.intersection(alert.kinds):
+                continue
+            state = alert.status.state
+            tone = "failure" if state == DANGER else "warning" if in_alarm(state) else "success"
+            if not recipient.notify(body=_body(alert.status), title=alert.title, notify_type=tone):
+                problems.append(f"--notify: address {number} failed. The next pass tries again.")
+                pending.close()
+    return problems
+
+
+def _body(status: Status) -> str:
+    place = f"At {status.point}: " if status.point and status.state != OK else ""
+    return "\n".join([f"{place}{status.reason}", f"What to do: {status.action}", *status.notes])
