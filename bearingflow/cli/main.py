@@ -55,3 +55,10 @@ def main() -> None:
     except (BearingflowError, OSError) as error:
         typer.echo(f"Error: {error}", err=True)
         sys.exit(1)
+    except ModuleNotFoundError as error:
+        typer.echo(
+            f"Error: This needs {error.name}, which is not installed. A gateway's install only "
+            "diagnoses; `pip install .` in bearingflow's folder adds the rest.",
+            err=True,
+        )
+        sys.exit(1)

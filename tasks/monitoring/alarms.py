@@ -99,7 +99,7 @@ class Condition:
         """The kinds of alert that hold."""
         alarming = set(self.symptoms) - REMARKS
         named = {each for each in alarming if each in PARTS or each.startswith(TAUGHT)}
-        kinds = {"fault": named or self.confirmed, "level": alarming - named}
+        kinds = {"fault": bool(named or self.confirmed), "level": bool(alarming - named)}
         kinds |= {kind: kind in self.symptoms for kind in (UNKNOWN, DRIFT)}
         return [kind for kind, holds in kinds.items() if holds]
 
@@ -157,7 +157,7 @@ class Condition:
         setup = f"{gain} at {reading.rate:.2g} Hz" if reading.rate else gain
         if setup not in self.baselines:
             # Format 1 kept no rate. Its baseline passes to the first reading that has one.
-            self.baselines[setup] = self.baselines.pop(gain, None) or Baseline()
+            self.baselines[setup] = self.baselines.pop(gain, Baseline())
             self.recent, self.showing = (
                 [step._replace(setup=setup) if step.setup == gain else step for step in steps]
                 for steps in (self.recent, self.showing)

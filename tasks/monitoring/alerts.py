@@ -4,7 +4,8 @@ A change is ticked off only after it was sent. So a crash may repeat an alert, b
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Generator
+from hashlib import sha256
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bearingflow.data.selection import fold
@@ -50,7 +51,7 @@ class Alert(NamedTuple):
         return {name: value for name, value in facts.items() if value not in ("", None, [])}
 
 
-def changes(history: History, statuses: list[Status], party: str) -> Iterator[Alert]:
+def changes(history: History, statuses: list[Status], party: str) -> Generator[Alert]:
     """Each change that `party` has not been told. It counts as told when the next is asked for."""
     told, failures = history.memo(f"told {party}") or {}, history.flagged()
     try:
@@ -105,7 +106,8 @@ def notify(history: History, statuses: list[Status]) -> list[str]:
     """
     problems = []
     for number, recipient in enumerate(recipients() or [], 1):
-        pending = changes(history, statuses, f"recipient {recipient.url_id() or number}")
+        address = sha256(recipient.url().encode()).hexdigest()[:16]
+        pending = changes(history, statuses, f"recipient {address}")
         for alert in pending:
             if not {*ALARMS, CLEARED}.intersection(alert.kinds):
                 continue

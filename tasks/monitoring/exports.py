@@ -81,7 +81,7 @@ def export(history: History) -> None:
                 present = {row.get("key") for row in _rows(file)}
                 readings = [each for each in history.added(machine, 0) if each.key not in present]
             _append(file, readings)
-            done = (file.name, newest, file.stat().st_size, None)
+            done: tuple[object, ...] = (file.name, newest, file.stat().st_size, None)
         except _ERRORS as error:
             done = (name, exported, None, f"{_problem(file, error)} Its new rows are kept for it.")
         history.db.execute(
@@ -171,7 +171,8 @@ def _reading(row: dict[str, str], file: Path) -> Reading:
     values: dict[str, Any] = {
         name: row.get(name, "") if name in TEXTS else _number(row.get(name, "")) for name in FIELDS
     }
-    reading = Reading(**values | {"at": time.timestamp()})
+    values["at"] = time.timestamp()
+    reading = Reading(**values)
     reading.machine = reading.machine or printable(file.stem)
     if reading.rms:
         reading.running = fold(row.get("running", "")) != "false"

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import soundfile
-from nptdms import ChannelObject, TdmsWriter
+from asammdf import MDF, Signal
 
 from bearingflow.data.patterns import match
 from bearingflow.data.timestamps import parse_time
@@ -71,9 +71,11 @@ def test_the_usual_spellings_of_a_time_are_found_in_a_name(text):
 
 def test_the_path_dates_a_file_else_its_own_timestamp_else_its_modification(site):
     (folder := site.root / "inbox/pump").mkdir()
-    start = {"wf_increment": 1 / 12000, "wf_start_time": np.datetime64("2026-02-01T00:00:00")}
-    with TdmsWriter(folder / "2026-03-01.tdms") as writer:
-        writer.write_segment([ChannelObject("g", "x", site.record().samples, start)])
+    samples = site.record().samples
+    with MDF() as mdf:
+        mdf.append([Signal(samples, np.arange(len(samples)) / 12000, name="x")])
+        mdf.header.start_time = datetime(2026, 2, 1, tzinfo=UTC)
+        mdf.save(folder / "2026-03-01.mf4")
     os.utime(site.drop("pump", [1]), (1e9, 1e9))
     site.look(pattern="{machine}/**")
     assert [r.time[:10] for r in site.readings("pump")] == ["2001-09-09", "2026-02-01"]
