@@ -101,7 +101,8 @@ def enter(recording: Recording, rate: float, signals: MutableMapping[str, Floats
     left_out = tuple(f"A channel is left out. {fault}" for fault in faults)
     for ready in usable:
         digest = _hash(ready.samples)
-        signals[digest] = ready.samples
+        if digest not in signals:
+            signals[digest] = ready.samples
         entry = Entry(
             path=recording.path,
             label=recording.label,

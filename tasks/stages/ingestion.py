@@ -1,7 +1,9 @@
 """From `data/` to a corpus on disk, reading only the recordings that changed."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -9,13 +11,14 @@ from typing import Any
 import numpy as np
 
 from bearingflow.bearings import FaultOrders
-from bearingflow.data.copies import LANDMARK, Landmarks
+from bearingflow.data.copies import LANDMARK, Landmarks, landmarks
 from bearingflow.data.corpus import Corpus, Entry, SignalFolder, enter, mark_shared
 from bearingflow.data.recordings import Recordings, load
 from bearingflow.data.selection import fold
 from bearingflow.errors import BearingflowError, collecting, refuse
 from bearingflow.files import read_json, read_versioned, replacing, write_json
 from bearingflow.models.experiment import steps
+from bearingflow.parallel import spread
 from bearingflow.progress import track
 from bearingflow.settings import Settings
 from bearingflow.tasks.project.folder import Project
@@ -41,25 +44,29 @@ def ingest(project: Project) -> None:
     index = project.local / "ingested.json"
     before = _cached_entries(index)
     code = (project.root / "code.lock").read_text(encoding="utf-8")
-    recipe = _digest([rate, settings.data.encoding, code, _own_bearings(project)])
+    recipe = [rate, settings.data.encoding, code, _own_bearings(project)]
 
-    read: dict[str, list[Entry]] = {}
-    problems: list[str] = []
-    for row in track(recordings.rows, "Reading"):
-        key = _digest([recipe, row, _state(recordings.folder / row["path"])])
-        if key in before and all(entry.digest in signals for entry in before[key]):
-            label = row.get(fold(recordings.label), "")
-            read[key] = [replace(entry, label=label) for entry in before[key]]
-        else:
-            with collecting(problems):
-                read[key] = enter(recordings.read(row), rate, signals)
-    files = {key: list(map(vars, channels)) for key, channels in read.items()}
+    keyed = {_key(recipe, recordings.folder, row): row for row in recordings.rows}
+    label = fold(recordings.label)
+    read = {
+        key: [replace(entry, label=row.get(label, ""), columns=dict(row)) for entry in before[key]]
+        for key, row in keyed.items()
+        if key in before and all(entry.digest in signals for entry in before[key])
+    }
+    new = {key: row for key, row in keyed.items() if key not in read}
+    marks, problems = _cached_landmarks(project.local / "landmarks.npz", code), []
+    work = partial(_read, replace(recordings, rows=[]), rate, signals)
+    results = track(spread(work, new.values(), len(new)), "Reading", len(new))
+    for key, (its_entries, its_marks, its_problems) in zip(new, results, strict=True):
+        read[key] = its_entries
+        marks |= its_marks
+        problems += its_problems
+    files = {key: list(map(vars, channels)) for key, channels in read.items() if channels}
     write_json(index, {"format": FORMAT, "files": files})
 
-    landmarks = _cached_landmarks(project.local / "landmarks.npz", code)
-    entries = mark_shared([entry for each in read.values() for entry in each], signals, landmarks)
-    landmarks = {entry.digest: landmarks[entry.digest] for entry in entries}
-    _cache_landmarks(project.local / "landmarks.npz", code, landmarks)
+    entries = mark_shared([entry for key in keyed for entry in read[key]], signals, marks)
+    marks = {entry.digest: marks[entry.digest] for entry in entries}
+    _cache_landmarks(project.local / "landmarks.npz", code, marks)
     if problems and entries:
         with collecting(problems):  # what `segment` would find next belongs in the same list
             steps.check(entries, rate, settings)
@@ -78,17 +85,24 @@ def ingested(project: Project) -> Corpus:
     return Corpus(stored["rate"], entries, SignalFolder(project.artifacts / "signals"))
 
 
-def _digest(facts: list[Any]) -> str:
-    return sha256(json.dumps(facts).encode()).hexdigest()
+def _read(
+    recordings: Recordings, rate: float, signals: SignalFolder, row: Mapping[str, str]
+) -> tuple[list[Entry], dict[str, Landmarks], list[str]]:
+    """One row's entries and their landmarks, or its problems. This may run in another process."""
+    entries: list[Entry] = []
+    problems: list[str] = []
+    with collecting(problems):
+        entries = enter(recordings.read(row), rate, signals)
+    return entries, {e.digest: landmarks(signals[e.digest]) for e in entries}, problems
 
 
-def _state(file: Path) -> list[int]:
-    """What changes when a file is overwritten.
-
-    A copy can keep the time of modification, and on Windows `st_ctime` is that of creation.
-    """
-    stat = file.stat()
-    return [stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
+def _key(recipe: list[Any], folder: Path, row: Mapping[str, str]) -> str:
+    """A hash of all that a row's entries depend on. A new column's empty cells do not count."""
+    stat = (folder / row["path"]).stat()
+    # A copy can keep the time of modification, and on Windows `st_ctime` is that of creation.
+    state = [stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
+    cells = {name: cell for name, cell in row.items() if cell}
+    return sha256(json.dumps([recipe, cells, state], sort_keys=True).encode()).hexdigest()
 
 
 def _own_bearings(project: Project) -> list[str]:
@@ -121,13 +135,13 @@ def _cached_landmarks(file: Path, code: str) -> dict[str, Landmarks]:
         return dict(zip(stored["digests"].tolist(), each, strict=True))
 
 
-def _cache_landmarks(file: Path, code: str, landmarks: dict[str, Landmarks]) -> None:
+def _cache_landmarks(file: Path, code: str, marks: dict[str, Landmarks]) -> None:
     with replacing(file) as draft, draft.open("wb") as stream:
         np.savez(
             stream,
             format=FORMAT,
             code=code,
-            digests=list(landmarks),
-            ends=np.cumsum([len(each) for each in landmarks.values()], dtype=np.int64),
-            landmarks=np.concatenate([np.zeros(0, LANDMARK), *landmarks.values()]),
+            digests=list(marks),
+            ends=np.cumsum([len(each) for each in marks.values()], dtype=np.int64),
+            landmarks=np.concatenate([np.zeros(0, LANDMARK), *marks.values()]),
         )

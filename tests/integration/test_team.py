@@ -248,13 +248,13 @@ def test_two_workers_without_the_drivers_files_agree_with_it(study, cluster, sta
     counts = cluster.run(lambda dask_worker: dask_worker.state.executed_count)
     assert len(counts) == 2
     assert all(counts.values())
-    cells = {"task_runs": {"name": {"like_": "seed="}, "state": {"type": {"any_": ["COMPLETED"]}}}}
+    jobs = {"task_runs": {"name": {"like_": " to "}, "state": {"type": {"any_": ["COMPLETED"]}}}}
     login = tuple(laptop["PREFECT_API_AUTH_STRING"].split(":"))
     count = f"{laptop['PREFECT_API_URL']}/task_runs/count"
-    until(lambda: httpx.post(count, json=cells, auth=login, timeout=60).json() >= 16)
+    until(lambda: httpx.post(count, json=jobs, auth=login, timeout=60).json() >= 16)
 
 
-def test_a_worker_that_dies_costs_no_cell(study, cluster, stack, shell, laptop, tracking):
+def test_a_worker_that_dies_costs_no_job(study, cluster, stack, shell, laptop, tracking):
     def doom(dask_worker):
         class Doom:
             def transition(self, key, start, finish, **_):

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -8,6 +9,7 @@ import pandas as pd
 import pytest
 import soundfile
 
+from bearingflow import parallel
 from bearingflow.data import corpus
 from bearingflow.datasets.simulator import FAULTS, simulate, write
 from bearingflow.errors import BearingflowError
@@ -43,9 +45,9 @@ def test_a_copy_that_comes_later_is_a_leak_and_nothing_else_is_read_again(study,
     (study.data / "copy.csv").write_text(lines)
     row = {**copy.columns, "path": "copy.csv", "load": "3", "rate": "12000"}
     edit_table(study.root, lambda rows: pd.concat([rows, pd.DataFrame([row])]))
-    marked = counted(monkeypatch, corpus, "landmarks")
+    marked = [counted(monkeypatch, module, "landmarks") for module in (corpus, ingestion)]
     ingest(study)
-    assert len(marked) == 1
+    assert list(map(len, marked)) == [0, 1]
     *after, _ = entries = ingested(study).entries
     assert [replace(e, shared=(), columns={}) for e in after] == [
         replace(e, columns={}) for e in before
@@ -92,3 +94,12 @@ def test_a_corpus_from_a_later_release_is_refused(study):
     (study.artifacts / "corpus.json").write_text('{"format": 99}')
     with pytest.raises(BearingflowError, match="newer bearingflow"):
         ingested(study)
+
+
+def test_several_processes_ingest_what_one_does(study, monkeypatch):
+    alone = (study.artifacts / "corpus.json").read_text()
+    shutil.rmtree(study.artifacts)
+    monkeypatch.setattr(parallel, "WORTH_WORKERS", 0)
+    ingest(study)
+    assert (study.artifacts / "corpus.json").read_text() == alone
+    assert len(ingested(study).signals) == 8
