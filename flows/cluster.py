@@ -52,7 +52,7 @@ def connected(address: str) -> Iterator["DaskTaskRunner"]:
         yield runner
 
 
-def spread(
+def distribute(
     runner: "DaskTaskRunner", jobs: Iterable[tuple[int, Task[..., T], Callable[[], T]]]
 ) -> Iterator[tuple[int, T | BaseException]]:
     """Give each task its work, and yield the results by number as they come.
@@ -62,7 +62,7 @@ def spread(
     client, waiting, flying = runner.client, iter(jobs), dict[Any, Any]()
     # A worker in a container knows the Prefect server under another name than we do.
     urls = client.run(os.getenv, "PREFECT_API_URL").values()
-    url = next(filter(None, urls), get_current_settings().api.url)
+    url = next(filter(None, urls), str(get_current_settings().api.url))
     while True:
         room = AHEAD * _workers(client)
         while len(flying) < room and (job := next(waiting, None)):

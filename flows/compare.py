@@ -10,7 +10,7 @@ from prefect.cache_policies import NO_CACHE
 
 from bearingflow.data.corpus import Corpus
 from bearingflow.errors import BearingflowError
-from bearingflow.flows.cluster import connected, spread
+from bearingflow.flows.cluster import connected, distribute
 from bearingflow.progress import track
 from bearingflow.tasks.comparison.results import Comparison, title
 from bearingflow.tasks.comparison.runner import Result, needed, run_job
@@ -106,5 +106,5 @@ def _on_cluster(
             yield number, _named(comparison, number), work
 
     with connected(address) as runner:
-        yield from spread(runner, packed_jobs())
+        yield from distribute(runner, packed_jobs())
     yield from refused

@@ -206,7 +206,7 @@ class Method(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
     def state(self) -> dict[str, Any]:
         """What was learnt, by name. A torch module's weights come as arrays named `module_.key`."""
-        learnt = {}
+        learnt: dict[str, Any] = {}
         for name, value in vars(self).items():
             if name.endswith("_") and hasattr(value, "state_dict"):
                 weights = value.state_dict(prefix=f"{name}.")
@@ -217,7 +217,7 @@ class Method(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
     def restore(self, state: Mapping[str, Any]) -> None:
         """Take up what `state` gave."""
-        vars(self).update({name: value for name, value in state.items() if "." not in name})
+        self.__dict__.update({name: value for name, value in state.items() if "." not in name})
         if modules := {name.partition(".")[0] for name in state if "." in name}:
             import torch
 

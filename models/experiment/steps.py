@@ -11,7 +11,7 @@ from bearingflow.data.corpus import Corpus, Entry
 from bearingflow.data.domains import Domains, choose_domains
 from bearingflow.data.selection import fold
 from bearingflow.data.splits import Split, measures, split
-from bearingflow.data.windows import Windows, cut
+from bearingflow.data.windows import KnownFeatures, Windows, cut
 from bearingflow.errors import collecting, refuse
 from bearingflow.models import create
 from bearingflow.models.base import ENVELOPE_NEEDS, Examples, Method
@@ -75,23 +75,36 @@ def check(entries: Sequence[Entry], rate: float, settings: Settings) -> tuple[Do
     return domains, length
 
 
-def segment(corpus: Corpus, settings: Settings) -> Segments:
+def segment(corpus: Corpus, settings: Settings, known: KnownFeatures | None = None) -> Segments:
     """Choose source and target, split them, and only then cut windows."""
     domains, length = check(corpus.entries, corpus.rate, settings)
     labels_hidden = settings.transfer.shots == 0
     division = split(
         domains.source, domains.target, settings.split, length=length, labels_hidden=labels_hidden
     )
-    return segments_of(corpus, domains, division, length, settings)
+    return segments_of(corpus, domains, division, length, settings, known)
 
 
 def segments_of(
-    corpus: Corpus, domains: Domains, division: Split, length: int, settings: Settings
+    corpus: Corpus,
+    domains: Domains,
+    division: Split,
+    length: int,
+    settings: Settings,
+    known: KnownFeatures | None = None,
 ) -> Segments:
     """The windows of a split that is already made."""
     method = method_for(settings)
     source, target = (
-        cut(corpus, side, method.features, length, settings.windows, uses_speed=method.uses_speed)
+        cut(
+            corpus,
+            side,
+            method.features,
+            length,
+            settings.windows,
+            uses_speed=method.uses_speed,
+            known=known,
+        )
         for side in division[:2]
     )
     if method.input == "envelope":

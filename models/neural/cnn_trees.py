@@ -60,7 +60,7 @@ class CnnTrees(Network):
             return learnt, self._seen(source)
 
         learnt, seen = once(extractor, "network")
-        vars(self).update(deepcopy(learnt))
+        self.__dict__.update(deepcopy(learnt))
         self.top_ = self._head().fit(*seen)
 
     def relearn(self, source: Examples, shown: Examples) -> None:

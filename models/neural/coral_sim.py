@@ -87,7 +87,7 @@ class CoralSim(Network):
         taught = self._training_set(source, shown)
         codes = np.searchsorted(self.classes_, taught.y)
         with seeded(self.seed):
-            width = self.layers_[2].in_features
+            width = self.hidden(taught.X[:1]).shape[1]
             critic = nn.Sequential(nn.Linear(width, CRITIC), nn.ReLU(), nn.Linear(CRITIC, 1))
 
         def gap(hidden: Tensor, progress: float) -> Tensor:

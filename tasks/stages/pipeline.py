@@ -16,6 +16,7 @@ from bearingflow.tasks.stages.artifacts import (
     save_segments,
     save_trained,
 )
+from bearingflow.tasks.stages.feature_cache import cached_features
 from bearingflow.tasks.stages.ingestion import ingested
 
 WINDOW_COLUMNS = ["path", "start", "stop", "role", "label", "predicted", "confidence"]
@@ -28,7 +29,9 @@ def ingest(project: Project) -> None:
 
 def segment(project: Project) -> None:
     methods.admit(project)
-    save_segments(steps.segment(ingested(project), project.settings()), project.artifacts)
+    with cached_features(project) as known:
+        segments = steps.segment(ingested(project), project.settings(), known)
+    save_segments(segments, project.artifacts)
 
 
 def pretrain(project: Project) -> None:

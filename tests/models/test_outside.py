@@ -50,7 +50,7 @@ def test_scikit_learn_s_classifiers_keep_the_contract(name):
 
 
 def test_the_contract_names_the_promise_that_is_broken(folder):
-    batchwise = MINE.replace("predict_proba(X)", "predict_proba(X - X.mean(axis=0))")
+    batchwise = MINE.replace("predict_proba(X)", "predict_proba(X[::-1])")
     (folder / "other.py").write_text(batchwise)
     with pytest.raises(AssertionError, match="each window by itself, but not other:Mine"):
         bf.check_method("other:Mine")
