@@ -23,6 +23,7 @@ endif
 run: install
 	test -e .git || git init --quiet
 	test -d data || $(BIN)/python -m bearingflow.datasets.simulator data
+	test -d inbox || $(BIN)/python -m bearingflow.datasets.fleet .
 	$(BIN)/bearingflow run
 
 test: install

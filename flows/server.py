@@ -3,7 +3,6 @@
 import os
 import secrets
 import shutil
-import socket
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -41,7 +40,7 @@ def prefect_server(
         with _plainly(url):
             yield lambda: None
         return
-    port = _vacant(port) if port else free_port()
+    port = free_port(port)
     home, origin = local / "prefect", f"http://{LOOPBACK}:{port}"
     os.environ.setdefault("PREFECT_HOME", str(home))
     # Whoever may call the API can start commands as this user.
@@ -106,15 +105,6 @@ def _lasting_password(file: Path) -> str:
     if not (password := file.read_text(encoding="utf-8").strip()):
         raise BearingflowError(f"{file} is empty. Delete it to get a new password.")
     return password
-
-
-def _vacant(port: int) -> int:
-    """Another server on the port would pass the health check."""
-    try:
-        socket.create_server((LOOPBACK, port)).close()
-    except OSError:
-        raise BearingflowError(f"Port {port} is not free. Choose another with --port.") from None
-    return port
 
 
 @contextmanager

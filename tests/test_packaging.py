@@ -13,6 +13,7 @@ from packaging.utils import canonicalize_name
 
 from bearingflow.tasks.project.creation import FILES, TEMPLATE
 from bearingflow.tasks.project.yaml_files import read_yaml
+from bearingflow.tasks.servers.processes import listen
 
 ROOT = Path(__file__).parent.parent
 LAYERS = ("models", "tasks", "flows")
@@ -138,6 +139,12 @@ def test_a_gateway_diagnoses_as_the_whole_install_does(gateway, trained, bearing
     arguments += ["--model", trained / "artifacts/finetuned/model", "--report", "page.html"]
     assert json.loads(gateway(tmp_path, *arguments).stdout) == expected
     assert (tmp_path / "page.html").exists()
+
+
+def test_a_gateway_has_what_serving_needs(gateway, tmp_path):
+    with listen(0) as taken:
+        port = taken.getsockname()[1]
+        assert f"Port {port}" in gateway(tmp_path, "serve", "--port", port, status=1).stderr
 
 
 def test_a_gateway_says_what_it_lacks(gateway, tmp_path):

@@ -1,7 +1,5 @@
 """MLflow's UI over the project's store, on loopback."""
 
-import os
-import socket
 import sys
 from collections.abc import Callable
 from urllib.parse import quote, urlencode
@@ -9,7 +7,7 @@ from urllib.parse import quote, urlencode
 from bearingflow.errors import BearingflowError
 from bearingflow.tasks.project.folder import Project
 from bearingflow.tasks.servers.network import public
-from bearingflow.tasks.servers.processes import LOOPBACK, await_health, supervised
+from bearingflow.tasks.servers.processes import LOOPBACK, await_health, free_port, supervised
 from bearingflow.tasks.tracking.runs import connect
 
 VIEW = {
@@ -18,15 +16,6 @@ VIEW = {
     # The table loads 100 runs at a time, and the trials of one search would take them all.
     "searchFilter": "tags.kind != 'trial'",
 }
-
-
-def listen(port: int) -> socket.socket:
-    """A loopback socket; on any free port if `port` is 0."""
-    try:
-        return socket.create_server((LOOPBACK, port))
-    except OSError as error:
-        cause = os.strerror(error.errno or 0).lower()
-        raise BearingflowError(f"Port {port}: {cause}. Choose another with --port.") from None
 
 
 def show_runs(project: Project, port: int, announce: Callable[[str], None]) -> None:
@@ -39,9 +28,7 @@ def show_runs(project: Project, port: int, announce: Callable[[str], None]) -> N
         page = f"#/experiments/{tracker.experiment_id}/runs?{urlencode(VIEW, quote_via=quote)}"
     if uri.startswith(("http://", "https://")):
         return announce(f"{public(uri).rstrip('/')}/{page}")
-    # Another server on the port would pass the health check.
-    with listen(port) as probe:
-        port = probe.getsockname()[1]
+    port = free_port(port)
     command = [sys.executable, "-m", "mlflow", "server", "--host", LOOPBACK, "--port", str(port)]
     command += ["--workers", "1", "--no-serve-artifacts"]
     command += ["--default-artifact-root", str(project.home / "mlruns")]

@@ -31,7 +31,7 @@ from bearingflow.tasks.diagnosing.batch import diagnose_one, encoding_of
 from bearingflow.tasks.diagnosing.choosing import Chosen, choose_model
 from bearingflow.tasks.diagnosing.requests import recordings_in
 from bearingflow.tasks.project.folder import Project
-from bearingflow.tasks.servers.mlflow_servers import listen
+from bearingflow.tasks.servers.processes import listen
 
 MAX_REQUEST_BYTES = 100 * 10**6
 MAX_MESSAGE = 300  # characters, so that no error sends the request back

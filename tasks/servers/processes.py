@@ -49,8 +49,18 @@ def supervised(
             process.wait()
 
 
-def free_port() -> int:
-    with socket.create_server((LOOPBACK, 0)) as probe:
+def listen(port: int) -> socket.socket:
+    """A loopback socket; on any free port if `port` is 0."""
+    try:
+        return socket.create_server((LOOPBACK, port))
+    except OSError as error:
+        cause = os.strerror(error.errno or 0).lower()
+        raise BearingflowError(f"Port {port}: {cause}. Choose another with --port.") from None
+
+
+def free_port(port: int = 0) -> int:
+    """`port`, or any if that is 0, checked to be free: another server would pass for ours."""
+    with listen(port) as probe:
         return int(probe.getsockname()[1])
 
 
