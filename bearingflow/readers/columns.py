@@ -146,12 +146,12 @@ def _role(column: Channel, unit: str, before: str, *, alone: bool) -> str:
 
 
 def _rises(samples: NDArray[Any]) -> bool:
-    """One step back in a hundred leaves it a clock, whose fault is then reported."""
+    """One step back in a hundred leaves it a clock, and one step up alone makes it a trigger."""
     for part in (samples[:_LOOKED_AT], samples[:: len(samples) // _LOOKED_AT + 1]):
         falls, rises = int(np.sum(part[1:] < part[:-1])), int(np.sum(part[1:] > part[:-1]))
         if falls > max(rises // 100, rises > _RISING):
             return False
-    return bool(samples[0] != samples[-1])
+    return rises > 1
 
 
 def _counts(samples: NDArray[Any]) -> bool:

@@ -3,7 +3,6 @@
 from datetime import datetime, timedelta
 
 import numpy as np
-import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -14,15 +13,6 @@ from bearingflow.readers import channels
 SIGNAL = np.random.default_rng(0).standard_normal(1200).round(5)
 TIMED = [f"{n / 12000:.7f},{value}" for n, value in enumerate(SIGNAL)]
 BARE = [str(value) for value in SIGNAL]
-
-
-@pytest.fixture
-def saved(tmp_path):
-    def save(*lines, name="signal.csv", encoding="utf-8"):
-        (tmp_path / name).write_text("\n".join(lines) + "\n", encoding=encoding)
-        return tmp_path / name
-
-    return save
 
 
 @given(
@@ -251,34 +241,24 @@ def test_lvm_that_is_cut_off_or_changes_rate_is_refused(saved):
         channels(saved(*lvm(SIGNAL), *lvm(SIGNAL, step="0,001")[6:], name="run.lvm"))
 
 
-def workbook(file, **sheets):
-    book = openpyxl.Workbook()
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(file)
-    return file
-
-
-def test_workbook_with_a_title_a_margin_and_numbers_stored_as_text(tmp_path):
+def test_workbook_with_a_title_a_margin_and_numbers_stored_as_text(workbook):
     rows = [[None, n / 12, str(value).replace(".", ",")] for n, value in enumerate(SIGNAL)]
     rows[:0] = [["Pump 3"], [], [None, "Time [ms]", "DE [g]"]]
-    recording = read(workbook(tmp_path / "a.xlsx", data=rows))
+    recording = read(workbook(data=rows))
     assert (recording.channel, recording.unit, recording.rate) == ("DE [g]", "g", 12000)
     np.testing.assert_array_equal(recording.samples, SIGNAL)
 
 
-def test_workbook_with_timestamps_from_midnight(tmp_path):
+def test_workbook_with_timestamps_from_midnight(workbook):
     rows = [[datetime(2024, 2, 1) + timedelta(seconds=n / 500), v] for n, v in enumerate(SIGNAL)]
-    recording = read(workbook(tmp_path / "a.xlsx", data=[["when", "v"], *rows]))
+    recording = read(workbook(data=[["when", "v"], *rows]))
     assert (recording.rate, recording.channel, recording.unit) == (500, "v", "")
     np.testing.assert_array_equal(recording.samples, SIGNAL)
 
 
-def test_workbook_takes_facts_from_one_sheet_and_channels_from_the_others(tmp_path):
+def test_workbook_takes_facts_from_one_sheet_and_channels_from_the_others(workbook):
     rows = [["a"], *([value] for value in SIGNAL)]
     about = [["Sample rate", 12000], ["RPM", 1480], ["Gain", 3]]
-    file = workbook(tmp_path / "a.xlsx", about=about, motor=rows, pump=rows)
+    file = workbook(about=about, motor=rows, pump=rows)
     found = [(c.name, c.timing.rate, c.rpm) for c in channels(file)]
     assert found == [("motor.a", 12000, 1480), ("pump.a", 12000, 1480)]

@@ -79,7 +79,10 @@ class _Strip:
 
     def __init__(self, grid: Grid, span: range) -> None:
         self.grid, self.span = grid, span
-        numbers, stamps, words = ((grid.kinds == k).sum(axis=0) for k in (NUMBER, STAMP, WORD))
+        numbers, stamps = ((grid.kinds == kind).sum(axis=0) for kind in (NUMBER, STAMP))
+        # A header's words have no number to their left, and do not count against a column.
+        after_number = np.logical_or.accumulate(grid.kinds == NUMBER, axis=1)
+        words = ((grid.kinds == WORD) & after_number).sum(axis=0)
         counts = np.maximum(numbers, stamps)
         long = (counts >= max(SHORT_SHARE * numbers.max(), 1)) & (counts > words)
         self.columns = [column for column in span if long[column]]

@@ -18,11 +18,17 @@ def dialect_of(lines: list[str]) -> tuple[str, str]:
     """The separator and the decimal mark of the lines that hold mostly digits."""
     filled = [line[:2000] for line in lines if re.search(r"\w", line)]
     numeric = [line for line in filled if _is_numeric(line)] or filled
-    # A header has such lines too, so the first half has no say.
-    numeric = numeric[len(numeric) // 2 :]
+    # A header has such lines too, so the first half has no say, but for long rows of samples.
+    numeric = [line for at, line in enumerate(numeric) if at >= len(numeric) // 2 or line[500:]]
     sample = numeric[:: len(numeric) // _SAMPLE + 1]
     separator = _separator(lines, sample)
-    return separator, decimal_mark(split(sample, separator))
+    rows = list(split(sample, separator))
+    decimal = decimal_mark(rows)
+    if all(len(cells) == 1 for cells in rows):
+        # A single column shows its separator only where notes stand beside it.
+        options = [separator, *";|\t,".replace(decimal, "")]
+        separator = max(options, key=lambda option: _opened_by_numbers(filled, option, decimal))
+    return separator, decimal
 
 
 def split(lines: Iterable[str], separator: str) -> Iterator[Sequence[str]]:
@@ -48,6 +54,11 @@ def decimal_mark(rows: Iterable[Sequence[str]]) -> str:
         return len(numbers), sum(mark in cell for cell in numbers)
 
     return max(".,", key=fit)
+
+
+def _opened_by_numbers(lines: list[str], separator: str, decimal: str) -> int:
+    firsts = (line.partition(separator)[0] for line in lines if separator in line)
+    return sum(number(first, decimal) is not None for first in firsts)
 
 
 def _is_numeric(line: str) -> bool:

@@ -11,7 +11,7 @@ from bearingflow.readers.facts import kind_of
 from bearingflow.readers.tabular.blocks import Block
 from bearingflow.readers.tabular.grid import EMPTY, Grid
 from bearingflow.readers.tabular.statements import statements
-from bearingflow.readers.units import is_unit
+from bearingflow.readers.units import SECONDS, is_unit, spelling
 
 # A row's cells by the column that they stand above.
 Headings = dict[int, str]
@@ -31,7 +31,13 @@ def headings(grid: Grid, block: Block) -> tuple[Headings, Headings, set[int]]:
         own = [cells.get(column, "") for column in block.columns]
         if not any(own) or any(map(_VALUE.match, own)):
             continue
-        if candidates and _are_units(own) and not any(map(_names_time, cells.values())):
+        under_clock = any(
+            is_time(names.get(at, "")) and spelling(cells.get(at, "")) in SECONDS
+            for names in list(candidates.values())[-1:]
+            for at in block.columns
+        )
+        is_timed = any(map(_names_time, cells.values()))
+        if candidates and (under_clock or _are_units(own)) and not is_timed:
             units = row, cells
         elif all(own[1:]):  # An index may have no name.
             candidates[row] = cells
