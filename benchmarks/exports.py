@@ -58,6 +58,19 @@ def write_timed_parquet(file: Path, samples: Samples, rate: int) -> None:
     pd.DataFrame({"a": samples}, index=times).to_parquet(file)
 
 
+def write_hdf5(file: Path, samples: Samples, rate: int) -> None:
+    with h5py.File(file, "w") as root:
+        root.create_dataset("run/acc", data=samples).attrs["sample_rate"] = rate
+
+
+def write_mdf(file: Path, samples: Samples, rate: int, version: str = "4.10") -> None:
+    from asammdf import MDF, Signal
+
+    with MDF(version=version) as mdf:
+        mdf.append([Signal(samples, np.arange(len(samples)) / rate, name="acc", unit="g")])
+        mdf.save(file, overwrite=True)
+
+
 WRITERS: dict[str, Callable[[Path, Samples, int], object]] = {
     "v5.mat": lambda f, x, rate: savemat(f, {"x": x, "fs": rate}),
     "struct.mat": lambda f, x, rate: savemat(
@@ -77,6 +90,8 @@ WRITERS: dict[str, Callable[[Path, Samples, int], object]] = {
     "ascii.uff": write_uff,
     "binary.uff": lambda f, x, rate: write_uff(f, x, rate, binary=1),
     "a.xlsx": write_xlsx,
+    "a.h5": write_hdf5,
+    "a.mf4": write_mdf,
 }
 
 

@@ -7,15 +7,16 @@ from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
+from bearingflow.bearings.own import BEARINGS
+from bearingflow.data.channels import choose, named
 from bearingflow.data.nameplate import Row
 from bearingflow.data.patterns import match
-from bearingflow.data.reading import choose_channel
 from bearingflow.data.recordings import TABLE, load, recognise, table_in
 from bearingflow.data.spreadsheet import write_csv
 from bearingflow.datasets.catalogue import table_of
 from bearingflow.errors import BearingflowError, refuse
 from bearingflow.progress import track
-from bearingflow.readers import READERS, channels, files_in
+from bearingflow.readers import READERS, channels, files_in, others_in, why_not
 from bearingflow.text import ENCODING
 
 _DRAFTED = ("path", "label", "rate", "channel", "rpm", "bearing")
@@ -33,7 +34,7 @@ def import_folder(
     """Copy recordings into the new folder `data`, and return what is left to fill in.
 
     `origin` is a table, a folder with one, or a folder for which one is drafted. `pattern` and
-    then `common` fill its empty cells. The new table is in `encoding`, as the copies are.
+    then `common` fill its empty cells. Whatever is left out is named.
     """
     if data.exists() and any(data.iterdir()):
         raise BearingflowError(f"{data} is not empty.")
@@ -45,6 +46,7 @@ def import_folder(
         for row in rows:
             found = common | ((pattern and match(pattern, row["path"])) or {})
             row.update({name: text for name, text in found.items() if not row.get(name)})
+        notes = _unlisted(origin, rows) if origin.is_dir() else []
     else:
         folder = origin
         rows, notes = _draft(origin, pattern, common, encoding)
@@ -55,7 +57,10 @@ def import_folder(
         for path, place in track(places.items(), "Copying", len(places)):
             (data / place).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(folder / path, data / place)
-        write_csv(table, data / TABLE, encoding="utf-8" if encoding == ENCODING else encoding)
+        if (folder / BEARINGS).is_file():
+            shutil.copyfile(folder / BEARINGS, data / BEARINGS)
+        # Beside signals in another encoding, the table needs its byte-order mark.
+        write_csv(table, data / TABLE, encoding="utf-8" if encoding == ENCODING else "utf-8-sig")
     except (OSError, UnicodeError) as error:
         shutil.rmtree(data)
         raise BearingflowError(f"Cannot copy {origin} to {data}: {error}") from None
@@ -82,10 +87,10 @@ def _draft(
 ) -> tuple[list[Row], list[str]]:
     """A row for each file that can be read, and sentences on the others and on open questions."""
     paths = [file.relative_to(folder).as_posix() for file in files_in(folder)]
+    unknown = _unknown(folder)
     if not paths:
-        raise BearingflowError(
-            f"{folder}: holds no recording. These are read: {', '.join(READERS)}."
-        )
+        known = f"These are read: {', '.join(READERS)}."
+        raise BearingflowError(" ".join([f"{folder}: holds no recording.", *(unknown or [known])]))
     matches = {path: match(pattern, path) if pattern else {} for path in paths}
     others = [path for path, found in matches.items() if found is None]
     if others == paths:
@@ -105,11 +110,26 @@ def _draft(
         for question in asked:
             questions[question].append(path)
     if not rows:
-        refuse(unread)
-    notes = [f"Left out {problem}" for problem in unread]
+        refuse(unread + unknown)
+    notes = [f"Left out {problem}" for problem in unread] + unknown
     if others:
         notes.append(f"Left out, as the pattern does not match: {_some(others)}.")
     return rows, notes + [f"{question}: {_some(files)}." for question, files in questions.items()]
+
+
+def _unknown(folder: Path) -> list[str]:
+    """A sentence for each reason why some of the folder's files cannot be read at all."""
+    paths = defaultdict(list)
+    for file in others_in(folder):
+        paths[why_not(file)].append(file.relative_to(folder).as_posix())
+    return [f"Left out {_some(files)}: {reason}" for reason, files in paths.items()]
+
+
+def _unlisted(folder: Path, rows: Sequence[Row]) -> list[str]:
+    listed = {folder / row["path"] for row in rows}
+    files = [file for file in files_in(folder) + others_in(folder) if file not in listed]
+    paths = [file.relative_to(folder).as_posix() for file in files]
+    return [f"Left out, as the table does not list them: {_some(paths)}."] if paths else []
 
 
 def _row(folder: Path, path: str, found: Row, encoding: str) -> tuple[Row, list[str]]:
@@ -121,7 +141,9 @@ def _row(folder: Path, path: str, found: Row, encoding: str) -> tuple[Row, list[
     held = channels(folder / path, encoding=encoding)
     asked = []
     try:
-        held = [choose_channel(path, held, row["channel"])]
+        candidates = [*held, *held[0].speeds]
+        tacho = named(candidates, row["tacho"]) if row.get("tacho") else None
+        held, _ = choose(held, row["channel"], tacho)
     except BearingflowError:
         asked.append(f"Fill in channel, one of {_some([channel.name for channel in held], 8)}")
     for name, values in (

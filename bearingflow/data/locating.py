@@ -50,30 +50,44 @@ def is_file(folder: Path, path: str) -> bool:
     return os.path.isfile(folder / path)  # noqa: PTH113
 
 
-def walk(folder: Path) -> list[str]:
-    """The POSIX paths of all that lies in and below `folder`, but for hidden folders.
+def walk(folder: Path) -> dict[str, bool]:
+    """The POSIX path of all that lies in and below `folder`, and whether it is a file to read.
 
-    Linked folders are followed, after the real ones, and each folder is listed once. A link to a
-    folder above is a loop, and is not followed.
+    Hidden folders are left out. Linked ones are followed, after the real ones, and each folder is
+    listed once. A link to a folder above is a loop, and is not followed. A folder that cannot be
+    listed is itself an entry, as is a link that leads nowhere.
     """
-    paths: list[str] = []
+    found: dict[str, bool] = {}
     seen = set(folder.resolve().parents)
-    pending = deque([folder])
+    pending = deque([""])
     while pending:
-        parent = pending.popleft()
-        if (real := parent.resolve()) in seen:
+        below = pending.popleft()
+        if (real := (folder / below).resolve()) in seen:
             continue
         seen.add(real)
-        _, folders, names = next(os.walk(parent), ("", [], []))
-        below = parent.relative_to(folder)
-        paths += [(below / name).as_posix() for name in names]
-        for name in sorted(name for name in folders if not name.startswith(".")):
-            target = (parent / name).resolve()
-            if target == real / name:
-                pending.appendleft(parent / name)
+        try:
+            entries = sorted(os.scandir(real), key=lambda entry: entry.name)
+        except OSError:
+            entries = []
+            found |= {below.rstrip("/"): False} if below else {}
+        for entry in entries:
+            path = below + entry.name
+            if (kind := _kind(entry)) != "folder":
+                found[path] = kind == "file"
+            elif entry.name.startswith("."):
+                continue
+            elif (target := (real / entry.name).resolve()) == real / entry.name:
+                pending.appendleft(f"{path}/")
             elif target not in real.parents:
-                pending.append(parent / name)
-    return sorted(paths)
+                pending.append(f"{path}/")
+    return dict(sorted(found.items()))
+
+
+def _kind(entry: os.DirEntry[str]) -> str:
+    try:
+        return "file" if entry.is_file() else "folder" if entry.is_dir() else ""
+    except OSError:  # A link that leads to itself.
+        return ""
 
 
 def _loosely(path: str) -> str:

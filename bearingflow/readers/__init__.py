@@ -1,12 +1,13 @@
 """Instrument files to channels. A new format is one function and one line of `READERS`."""
 
+import os
 import re
 from collections.abc import Callable
 from dataclasses import replace
 from glob import escape
 from pathlib import Path
 
-from bearingflow.data.locating import walk
+from bearingflow.data.locating import is_file, walk
 from bearingflow.data.workbooks import WORKBOOKS, is_workbook
 from bearingflow.errors import BearingflowError, suggest
 from bearingflow.readers import binary
@@ -89,29 +90,34 @@ def channels(path: str | Path, *, encoding: str = ENCODING) -> list[Channel]:
 
 def files_in(folder: Path) -> list[Path]:
     """The files of a known format in and below `folder`, less hidden ones and paperwork."""
-    return [file for file in _visible(folder) if _suffix(file) in READERS and file.is_file()]
+    return [file for file, is_read in _visible(folder) if is_read]
 
 
 def others_in(folder: Path) -> list[Path]:
-    """The files in and below `folder` that are of no known format, and links that lead nowhere."""
-    return [file for file in _visible(folder) if not (_suffix(file) in READERS and file.is_file())]
+    """What else lies there: files of no known format, broken links and closed folders."""
+    return [file for file, is_read in _visible(folder) if not is_read]
 
 
 def why_not(file: Path) -> str:
     """Why one of `others_in` is not read, and what to do about it."""
-    if not file.is_file():
+    if os.path.isdir(file):  # noqa: PTH112
+        return "is a folder that cannot be opened."
+    if not is_file(file.parent, file.name):
         return "is a link that leads nowhere, or no ordinary file."
     if export := _EXPORTS.get(_suffix(file)):
         return "is in a format that only {} reads. Export it there as {}.".format(*export)
     return f"is of no known format. These are read: {', '.join(READERS)}."
 
 
-def _visible(folder: Path) -> list[Path]:
-    return sorted(
-        file
-        for file in map(folder.joinpath, walk(folder))
+def _visible(folder: Path) -> list[tuple[Path, bool]]:
+    """Each file in order, and whether it is of a known format."""
+    found = sorted(walk(folder).items(), key=lambda entry: entry[0].split("/"))
+    files = ((folder / path, regular) for path, regular in found)
+    return [
+        (file, regular and _suffix(file) in READERS)
+        for file, regular in files
         if not file.name.startswith((".", "~$")) and not _PAPERWORK.fullmatch(file.name)
-    )
+    ]
 
 
 def _suffix(file: Path) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 
 from bearingflow.readers.channel import Channel, check_size, cut_off
 from bearingflow.readers.columns import signals
-from bearingflow.readers.facts import described, scalars
+from bearingflow.readers.facts import described, first_moment, scalars
 from bearingflow.readers.units import from_rate
 from bearingflow.readers.variables import channels_of
 
@@ -30,13 +30,19 @@ def read_sound(file: Path, encoding: str) -> list[Channel]:
         if len(frames) < sound.frames:
             raise cut_off(len(frames), sound.frames, "samples")
         timing = from_rate(sound.samplerate, "Hz", "its header")
-    return [Channel(str(number), line, timing) for number, line in enumerate(frames.T, 1)]
+        start = first_moment([sound.date])
+    return [Channel(str(n), line, timing, time=start) for n, line in enumerate(frames.T, 1)]
 
 
 def _check_wav(file: Path) -> None:
     """Refuse a WAV file that holds less than it states, of which libsndfile reads what is there."""
+    size = file.stat().st_size
     with file.open("rb") as stream:
-        order = _BYTE_ORDERS.get(stream.read(12)[:4])
+        signature = stream.read(12)[:4]
+        # Wave64 states the whole file's length.
+        if signature == b"riff" and size < (stated := struct.unpack("<4xQ", stream.read(12))[0]):
+            raise cut_off(size, stated, "bytes")
+        order = _BYTE_ORDERS.get(signature)
         large = None
         while order and len(header := stream.read(8)) == 8:
             (name, length), start = struct.unpack(f"{order}4sI", header), stream.tell()
@@ -45,7 +51,7 @@ def _check_wav(file: Path) -> None:
                 (large,) = struct.unpack("<8xQ", stream.read(16))
             elif name == b"data":
                 stated = large or (length if length < _STREAMED else 0)
-                if (held := file.stat().st_size - start) < stated:
+                if (held := size - start) < stated:
                     raise cut_off(held, stated, "bytes")
                 return
             stream.seek(start + length + length % 2)

@@ -1,5 +1,6 @@
 """The sampling rate that a time column shows, however it was rounded or counted."""
 
+from datetime import UTC, datetime
 from math import log2, log10, sqrt
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bearingflow.readers.channel import Timing
+from bearingflow.readers.facts import first_moment
 from bearingflow.readers.units import SECONDS, believed, from_step, spelling
 from bearingflow.signals.preprocessing import RATE_TOLERANCE
 
@@ -17,6 +19,7 @@ _COARSEST = 0.05
 _MOST_DRIFT = 0.02
 # Seconds since 1970 or 1904, from about 2001 on.
 _EPOCH = (1e9, 4.5e9)
+_LABVIEW_ONLY = 3e9
 
 
 def timing_of(times: NDArray[Any], unit: str) -> Timing:
@@ -45,6 +48,16 @@ def timing_of(times: NDArray[Any], unit: str) -> Timing:
         return Timing(doubt=f"{_SOURCE} is rounded too coarsely to give the rate.")
     rate = _rounded(1 / (step * SECONDS.get(spelling(unit), 1)), error, len(times))
     return believed(rate, _SOURCE, RATE_TOLERANCE + max(error, drift), unit=bool(unit))
+
+
+def start_of(times: NDArray[Any]) -> datetime | None:
+    """When a clock starts, if it holds dates or counts from 1970."""
+    if times.dtype.kind == "M":
+        return first_moment([str(times[0])])
+    if times.dtype.kind == "m" or not (unit := _epoch_unit(float(times[0]))):
+        return None
+    seconds = float(times[0]) * SECONDS[unit]
+    return datetime.fromtimestamp(seconds, UTC) if seconds < _LABVIEW_ONLY else None
 
 
 def _epoch_unit(time: float) -> str:

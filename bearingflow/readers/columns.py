@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from bearingflow.errors import BearingflowError
 from bearingflow.readers.channel import SHORT, SHORT_SHARE, SPECTRUM, Channel, Timing
-from bearingflow.readers.clock import timing_of
+from bearingflow.readers.clock import start_of, timing_of
 from bearingflow.readers.facts import agreed, described, is_frequency, kind_of
 from bearingflow.readers.split_clock import with_clocks_joined
 from bearingflow.readers.units import PER_MINUTE, RPM, SECONDS, spelling, split_unit
@@ -71,9 +71,13 @@ def signals(*tables: Sequence[Channel], aligned: bool = False) -> list[Channel]:
         before = ""
         for position, column in enumerate(columns):
             unit = _own_unit(column, columns)
-            role = before = _role(column, unit, before, alone=len(columns) == len(tables) == 1)
+            role = _role(column, unit, alone=len(columns) == len(tables) == 1)
+            if (before, role) == ("time", "frequency") and aligned:
+                continue  # Straight after a clock, it is a drive's frequency in a run-up.
+            before = role
             if role == "time":
-                role, column = "axis", replace(column, timing=timing_of(column.samples, unit))
+                timing, start = timing_of(column.samples, unit), start_of(column.samples)
+                role, column = "axis", replace(column, timing=timing, time=start or column.time)
             elif role == "frequency":
                 role, column = "axis", replace(column, timing=SPECTRUM)
             elif role in ("rate", "speed"):
@@ -115,7 +119,7 @@ def _own_unit(column: Channel, columns: Sequence[Channel]) -> str:
     return name if is_time(name) and name in SECONDS else unit or stated
 
 
-def _role(column: Channel, unit: str, before: str, *, alone: bool) -> str:
+def _role(column: Channel, unit: str, *, alone: bool) -> str:
     """What the column is, by its name if that tells, else by whether it only rises."""
     heading, samples = _leaf(column), column.samples
     name, _ = split_unit(heading)
@@ -136,8 +140,7 @@ def _role(column: Channel, unit: str, before: str, *, alone: bool) -> str:
     if len(samples) < _RISING or not (_rises(samples) or _counts(samples)):
         return "signal"
     if is_frequency(heading) or is_frequency(unit) or name == "f":
-        # Straight after a clock, it is a drive's frequency in a run-up.
-        return "index" if before == "time" else "frequency"
+        return "frequency"
     if spelling(unit) in SECONDS:
         return "time"
     unnamed = re.fullmatch(r"\d*|.*:\d+", column.name)
@@ -209,7 +212,11 @@ def _axis_of(signal: _Placed, axes: Sequence[_Placed], aligned: bool) -> Channel
 
     def fits(axis: _Placed) -> bool:
         spare = len(axis.column.samples) - len(samples)
-        return spare > -SHORT if aligned and axis.table == signal.table else not spare
+        if aligned:
+            return spare > -SHORT if axis.table == signal.table else not spare
+        # A signal that has a rate needs no clock from another struct.
+        apart = axis.column.name.rpartition(".")[0] != signal.column.name.rpartition(".")[0]
+        return not spare and not (apart and signal.column.timing.rate)
 
     def remoteness(axis: _Placed) -> tuple[int, ...]:
         other_length = abs(len(axis.column.samples) - len(samples)) >= SHORT

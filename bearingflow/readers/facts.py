@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from datetime import datetime
 from decimal import Decimal
 from functools import lru_cache
 from math import inf
@@ -12,6 +13,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from bearingflow.data.numerals import lone_number
+from bearingflow.data.timestamps import parse_time
 from bearingflow.errors import BearingflowError
 from bearingflow.readers import units
 from bearingflow.readers.channel import SPECTRUM, Channel, Timing
@@ -33,6 +35,7 @@ _KINDS = {
     "rpm": r"(x\d+|shaft|motor)?rpm|nicmspeed",
     "speed": r"(shaft|motor|rotor|rotation(al)?|rotating|running)?speed|drehzahl|转速",
     "unit": r"(y|vertical|engineering)?units?(label|string)?|einheit|单位",
+    "start": r"(wf)?start(date)?time|dateandtime",
     "axis": r"xdimension|wfxname|domain",
     "axis unit": r"(wfx|x|xaxis|horizontal)units?(label|string)?",
 }
@@ -68,7 +71,15 @@ def described(name: str, samples: NDArray[Any], facts: Iterable[Fact]) -> Channe
     # Brackets hold other things too, as in `Force (Trigger)`.
     own = split_unit(name)[1]
     unit = own if units.is_unit(own) else _first_text(stated["unit"]) or own
-    return Channel(name, samples, _timing(stated), unit, next(filter(None, speeds), None))
+    rpm = next(filter(None, speeds), None)
+    start = first_moment(str(value) for _, value in stated["start"])
+    return Channel(name, samples, _timing(stated), unit, rpm, time=start)
+
+
+def first_moment(texts: Iterable[str]) -> datetime | None:
+    """The first of these that is a date with a time of day. An unset clock says 1904 or 1970."""
+    moments = (parse_time(text) for text in texts if ":" in text)
+    return next((moment for moment in moments if moment and moment.year > 1980), None)
 
 
 def scalars(properties: Mapping[str, Any]) -> list[Fact]:

@@ -1,16 +1,15 @@
 """ASAM MDF files, versions 2 to 4."""
 
 import logging
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from bearingflow.errors import BearingflowError
-from bearingflow.readers.channel import SPECTRUM, Channel, Timing, check_size
+from bearingflow.readers.channel import SPECTRUM, Channel, Timing, check_size, cut_off
 from bearingflow.readers.clock import timing_of
 from bearingflow.readers.columns import signals
+from bearingflow.readers.facts import first_moment
 
 # What a group's master channel may count, other than time.
 _MASTERS = {
@@ -25,25 +24,33 @@ def read_mdf(file: Path, encoding: str) -> list[Channel]:
     from asammdf import MDF
 
     logging.getLogger("asammdf").setLevel(logging.CRITICAL)
-    with MDF(file, process_bus_logging=False) as mdf:
-        cycles = [group.channel_group.cycles_nr for group in mdf.groups]
-        widths = [len(group.channels) for group in mdf.groups]
-        check_size(channels=sum(widths), samples=int(np.dot(cycles, widths)))
-        tables = []
-        for index, count in enumerate(cycles):
-            master = mdf.masters_db.get(index)
-            found = [
-                mdf.get(group=index, index=at, ignore_invalidation_bits=True)
-                for at in range(widths[index])
-                if at != master and count
-            ]
-            if any(len(signal) < count for signal in found):
-                raise BearingflowError("is cut off: it holds fewer samples than it states.")
-            found = [s for s in found if s.samples.ndim == 1 and s.samples.dtype.kind in "iuf"]
-            timing = _timing(found[0]) if found and master is not None else Timing()
-            channel = Channel("", np.empty(0), timing, time=mdf.header.start_time)
-            tables += [replace(channel, name=s.name, samples=_valid(s), unit=s.unit) for s in found]
-    return signals(tables)
+    with file.open("rb") as stream:
+        # asammdf mends an unfinished file in a copy, for which it needs the path. Given the path
+        # of a damaged one, it prints a traceback.
+        source = file if stream.read(7) == b"UnFinMF" else stream
+        stream.seek(0)
+        with MDF(source, process_bus_logging=False) as mdf:
+            cycles = [group.channel_group.cycles_nr for group in mdf.groups]
+            widths = [len(group.channels) for group in mdf.groups]
+            check_size(channels=sum(widths), samples=int(np.dot(cycles, widths)))
+            groups = [_columns(mdf, index) for index, count in enumerate(cycles) if count]
+    return signals([column for columns in groups for column in columns])
+
+
+def _columns(mdf: Any, index: int) -> list[Channel]:
+    """A group's channels of plain numbers, with the timing of its master channel."""
+    group, master = mdf.groups[index], mdf.masters_db.get(index)
+    found = [
+        mdf.get(group=index, index=at, ignore_invalidation_bits=True)
+        for at in range(len(group.channels))
+        if at != master
+    ]
+    found = [s for s in found if s.samples.ndim == 1 and s.samples.dtype.kind in "iuf"]
+    if found and len(found[0]) < group.channel_group.cycles_nr:
+        raise cut_off(len(found[0]), group.channel_group.cycles_nr, "samples")
+    timing = _timing(found[0]) if found and master is not None else Timing()
+    start = first_moment([mdf.header.start_time.isoformat()])
+    return [Channel(s.name, _valid(s), timing, s.unit, time=start) for s in found]
 
 
 def _timing(signal: Any) -> Timing:

@@ -46,6 +46,7 @@ def read_tdms(file: Path, encoding: str) -> list[Channel]:
         for group, channel in found:
             name = channel.name if uses[channel.name] == 1 else f"{group.name}.{channel.name}"
             facts = scalars({**tdms.properties, **group.properties, **channel.properties})
+            facts.append(("wf_start_time", str(channel.properties.get("wf_start_time"))))
             column = described(name, channel[:], facts)
             timing = agreed([column.timing, _change_in(steps[channel.path])])
             columns.append(replace(column, timing=timing))

@@ -1,5 +1,6 @@
 """Universal files: data sets 58 and 58b."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,7 +13,7 @@ from bearingflow.errors import BearingflowError
 from bearingflow.readers.channel import SPECTRUM, Channel, check_size, cut_off
 from bearingflow.readers.clock import timing_of
 from bearingflow.readers.columns import is_time
-from bearingflow.readers.facts import is_frequency
+from bearingflow.readers.facts import first_moment, is_frequency
 from bearingflow.readers.units import from_step, is_unit
 
 
@@ -51,7 +52,9 @@ def _waveform(function: dict[str, Any], number: int) -> Channel:
         "" if fold(function[key]) == "none" else function[key].strip()
         for key in ("id1", "ordinate_axis_units_lab", "abscissa_axis_units_lab")
     )
-    channel = Channel(name or str(number), samples[:count], unit=unit)
+    # The standard's date is DD-MMM-YY.
+    start = first_moment([re.sub(r"(?<=[a-zA-Z]-)(?=[0-6]\d )", "20", function["id3"])])
+    channel = Channel(name or str(number), samples[:count], unit=unit, time=start)
     if not function["abscissa_spacing"]:
         return replace(channel, timing=timing_of(function["x"][:count], x_unit or "s"))
     if not (step := function["abscissa_inc"]) > 0:

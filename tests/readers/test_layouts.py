@@ -104,6 +104,11 @@ def test_rows_of_decimal_commas_above_a_row_of_whole_numbers(saved):
     assert found(saved(*lines)) == [("a", 1000, A.tolist())]
 
 
+def test_damage_in_the_middle_of_a_row_is_named(saved):
+    with pytest.raises(BearingflowError, match="column 301: 'x#' is not a number"):
+        channels(saved(",".join(map(str, ["a", *A[:299], "x#", *A[300:]]))))
+
+
 def test_other_sheets_are_passed_over(workbook):
     file = workbook(
         fft=[["Order", "g"], *zip(F, F, strict=True)],
@@ -290,6 +295,24 @@ def test_a_speed_column_is_kept_for_each_sample_and_pulses_stay_a_channel(saved)
 )
 def test_a_stated_unit_is_kept(saved, header, units):
     assert [channel.unit for channel in channels(saved(*header, *DATA[1:]))] == units
+
+
+@pytest.mark.parametrize(
+    ("lines", "start"),
+    [
+        (["Start time: 2024-02-01 10:20:30", *DATA], "2024-02-01T10:20:30+00:00"),
+        ([";Start_time, 2024-02-01, 10:20:30", *DATA], "2024-02-01T10:20:30+00:00"),
+        (["Date,2024/02/01", "Time,10:20:30", *DATA], "2024-02-01T10:20:30+00:00"),
+        (rows([f"2024-02-01T10:20:{t:09.6f}+01:00" for t in T], A), "2024-02-01T10:20:00+01:00"),
+        (rows([f"01.02.2024,10:20:{t:09.6f}" for t in T], A), "2024-02-01T10:20:00+00:00"),
+        (["time,a", *rows(1.7e9 + T, A)], "2023-11-14T22:13:20+00:00"),
+        (["Start time: 01/02/2024 10:20:30", *DATA], None),
+        (["Date,2024-02-01", "Calibrated,2023-01-01 10:00", *DATA], None),
+    ],
+    ids=case,
+)
+def test_the_start_is_kept_where_it_is_certain(saved, lines, start):
+    assert channels(saved(*lines))[0].time == (start and datetime.fromisoformat(start))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16-le", "utf-16-be"])

@@ -122,10 +122,10 @@ def _upright(rows: list[Sequence[Any]], decimal: str) -> tuple[list[Sequence[Any
     """If the samples run along the rows: the other rows, then those as columns, and where."""
 
     def length(cells: Sequence[Any]) -> int:
-        """How many cells are filled, if they are numbers, to judge by the one in the middle."""
+        """How many cells are filled, if they are numbers, to judge by a few."""
         filled = [cell for cell in cells if cell != ""] if len(cells) >= SHORT else []
-        numeric = filled and _parse(filled[len(filled) // 2], decimal)[0] in (NUMBER, STAMP)
-        return len(filled) if numeric else 0
+        kinds = [_parse(cell, decimal)[0] for cell in filled[:: len(filled) // 9 + 1]]
+        return len(filled) if kinds.count(WORD) < len(kinds) / 2 else 0
 
     lengths = list(map(length, rows))
     longest = max(lengths, default=0)

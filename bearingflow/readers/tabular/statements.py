@@ -2,19 +2,25 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from itertools import pairwise
 
-from bearingflow.readers.facts import Fact, kind_of
+from bearingflow.readers.facts import Fact, first_moment, kind_of
 from bearingflow.readers.units import UNITS, spelling
 
 Cells = Sequence[str]
 
+_FULL_WIDTH = str.maketrans("\uff1a\uff0c\uff08\uff09\uff1d", ":,()=")
 _WORDED = ("unit", "axis", "axis unit")
 _STATEMENT = re.compile(
     r"(?P<name>[^\W\d][^\t:=,;|\d(\[]{0,40}?(?:[(\[][^)\]]{0,20}[)\]])?)[\s:=;,|]+"
     r"(?P<value>\d+(?:[.,]\d+|[' ]\d{3}\b)*(?:[eE][+-]?\d+)?)"
     # What follows is the value's unit, or else the name of the next value.
     r"(?=[\s,;|]*(?P<after>(?:1/)?[^\t,;|:=\d]*(?:-1)?)(?P<next>[:=]|[\s,;|]*\d)?)"
+)
+_START = re.compile(
+    r"\W*(?:(?:start|recording|trigger|date|time|stamp|and|recorded|datum|zeit)[ _/]?)+\W+(\w.*)",
+    re.IGNORECASE,
 )
 _WORDED_STATEMENT = re.compile(r"([^\t:=,;|]+)[:=]\s*([^\s,;|]+)")
 
@@ -32,9 +38,20 @@ def statements(cells: Cells, separator: str, column: int = 0) -> list[Fact]:
     """What one row says: a value for each column beside a name, or anything in running text."""
     if fact := _beside(cells, column):
         return [fact]
-    line = separator.join(cells)[:2000]
-    worded = [(name, text) for name, text in _WORDED_STATEMENT.findall(line)]
-    return [*(fact for fact in worded if kind_of(fact[0]) in _WORDED), *_quantities(line)]
+    line = separator.join(cells)[:2000].translate(_FULL_WIDTH)
+    worded = (fact for fact in _WORDED_STATEMENT.findall(line) if kind_of(fact[0]) in _WORDED)
+    return [*worded, *_quantities(line)]
+
+
+def start_in(rows: Sequence[Cells], separator: str) -> datetime | None:
+    """When the recording began. Its date and its time may have a cell or a row each."""
+    stated = []
+    for cells in rows:
+        if found := _START.match(separator.join(cells)):
+            values = found[1].split(separator, 0 if separator == " " else 2)
+            stated.append([value.strip() for value in values[:2]])
+    in_two_rows = (f"{date[0]} {time[0]}" for date, time in pairwise(stated))
+    return first_moment([*(v[0] for v in stated), *map(" ".join, stated), *in_two_rows])
 
 
 def _beside(cells: Cells, column: int) -> Fact | None:

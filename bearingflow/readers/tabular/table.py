@@ -3,22 +3,25 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bearingflow.readers.channel import Channel, Timing
 from bearingflow.readers.columns import is_time, signals, without_short
-from bearingflow.readers.facts import Fact, described
+from bearingflow.readers.facts import Fact, described, first_moment
 from bearingflow.readers.tabular.blocks import Block, check_cells
 from bearingflow.readers.tabular.grid import HEAD, STAMP, WORD, Grid
 from bearingflow.readers.tabular.header import Headings, headings
-from bearingflow.readers.tabular.statements import Cells, facts_in
+from bearingflow.readers.tabular.statements import Cells, facts_in, start_in
 
 Columns = Mapping[int, NDArray[np.float64]]
 
 _MOSTLY_EMPTY = re.compile("event|mark|label|stat|flag|error|trig|info|tag", re.IGNORECASE)
 _DAY = 86400
+# So many rows at the top, beside a block and at the end may state facts.
+_NEAR = 100
 
 
 def columns_of(
@@ -32,24 +35,26 @@ def columns_of(
     values = values or {column: grid.values[block.rows, column] for column in block.columns}
     names, units, heading_rows = headings(grid, block)
     around = _rows_around(grid, block, heading_rows)
-    facts = [*facts, *facts_in([grid.cells(row) for row in range(_top(block))], grid.separator)]
-    holes = np.full(len(values[block.columns[0]]) if _dead(grid, block, names) else 0, np.nan)
+    top = [grid.cells(row) for row in range(min(block.above.start, _NEAR))]
+    # What the top of the file says holds for a later block that does not say otherwise.
+    general = described("", np.empty(0), [*facts, *facts_in(top, grid.separator)])
+    start = _start(grid, block) or start_in([*around, *top], grid.separator)
+    length = len(values[block.columns[0]])
+    values = {**values, **{at: np.full(length, np.nan) for at in _dead(grid, block, names)}}
     columns = []
-    for at in sorted([*block.columns, *_dead(grid, block, names)]):
-        samples = values.get(at, holes)
+    for at in sorted(values):
+        samples = _trimmed(values[at])
         if np.any(grid.kinds[block.rows, at] == STAMP):
-            columns.append(Channel("time", _past_midnight(_trimmed(samples)), unit="s"))
+            columns.append(Channel("time", _past_midnight(samples), unit="s", time=start))
             continue
-        column = described(
-            names.get(at, ""), _trimmed(samples), facts_in(around, grid.separator, at)
-        )
-        general = described("", samples, facts)
+        column = described(names.get(at, ""), samples, facts_in(around, grid.separator, at))
         columns.append(
             replace(
                 column,
                 unit=units.get(at, "").strip("()[]-=_") or column.unit,
                 timing=general.timing if column.timing == Timing() else column.timing,
                 rpm=column.rpm or general.rpm,
+                time=start,
             )
         )
     return columns
@@ -61,22 +66,23 @@ def channels_in(tables: Sequence[Sequence[Channel]]) -> list[Channel]:
     return [replace(c, name=c.name or str(number)) for number, c in enumerate(found, 1)]
 
 
-def _top(block: Block) -> int:
-    """How many rows at the top may be a header that a later block shares."""
-    return min(block.above.start, 100)
+def _start(grid: Grid, block: Block) -> datetime | None:
+    """The first row's timestamp, whose date may have a column of its own."""
+    cells = grid.cells(block.rows[0])
+    stamps = [at for at in block.columns if grid.kinds[block.rows[0], at] == STAMP]
+    return first_moment(" ".join(cells[at - date : at + 1]) for at in stamps for date in (0, 1))
 
 
 def _rows_around(grid: Grid, block: Block, heading_rows: set[int]) -> list[Cells]:
     """The rows above the block, those beside its start and any last ones, less its own cells."""
     last = int(block.rows[-1])
     below = range(last + 1, len(grid.kinds))
-    beside = range(block.rows[0], min(last + 1, block.rows[0] + 100))
+    beside = range(block.rows[0], min(last + 1, block.rows[0] + _NEAR))
     rows = []
-    for row in [*block.above[-HEAD:], *beside, *(below if len(below) < 100 else ())]:
+    for row in [*block.above[-HEAD:], *beside, *(below if len(below) < _NEAR else ())]:
         cells = grid.cells(row)
         if row in heading_rows or row in beside:
             cells = ["" if at in block.columns else cell for at, cell in enumerate(cells)]
-        # A table of settings may stand a few columns to the right.
         if any(cells):
             rows.append(cells)
     return rows
