@@ -137,6 +137,8 @@ def _spell_alike(rows: list[Row], name: str) -> None:
     unified = {}
     for text, _ in Counter(row[name] for row in rows).most_common():
         tidy = " ".join(unicodedata.normalize("NFC", text).split())
+        if name == "bearing" and re.fullmatch(r"\d\d? \d{3}", tidy):
+            tidy = tidy.replace(" ", "")  # A spreadsheet took 6205 for a number, and grouped it.
         if _SCIENTIFIC.fullmatch(tidy):
             tidy = f"{float(tidy.replace(',', '.')):.15g}"
         unified[text] = spelling.setdefault(

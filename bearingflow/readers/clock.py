@@ -1,7 +1,7 @@
 """The sampling rate that a time column shows, however it was rounded or counted."""
 
 from datetime import UTC, datetime
-from math import log2, log10, sqrt
+from math import isfinite, log2, log10, sqrt
 from typing import Any
 
 import numpy as np
@@ -32,9 +32,8 @@ def timing_of(times: NDArray[Any], unit: str) -> Timing:
         times = (times.astype(np.int64) - int(times[0])).astype(np.float64)
     if len(times) < 2 or times[0] == times[-1]:
         return Timing(doubt=f"{_SOURCE} does not advance, so it gives no rate.")
-    steps = np.diff(times)
-    shortest, longest = float(steps.min()), float(steps.max())
-    if fault := _fault(times, steps, shortest, longest):
+    shortest, longest = _extreme_steps(times)
+    if fault := _fault(times, shortest, longest):
         return _uneven(fault)
 
     step, scatter = _fitted(times)
@@ -66,18 +65,28 @@ def _epoch_unit(time: float) -> str:
     return next(fitting, "")
 
 
-def _fault(times: NDArray[Any], steps: NDArray[Any], shortest: float, longest: float) -> str:
+def _extreme_steps(times: NDArray[Any]) -> tuple[float, float]:
+    """The shortest and the longest step, found piece by piece so as to stay in the cache."""
+    pieces = (np.diff(times[at : at + _FITTED + 1]) for at in range(0, len(times) - 1, _FITTED))
+    extremes = np.array([(steps.min(), steps.max()) for steps in pieces])
+    return float(extremes.min()), float(extremes.max())
+
+
+def _fault(times: NDArray[Any], shortest: float, longest: float) -> str:
     """Where the clock runs backwards or skips, if it does."""
-    if not shortest >= 0:
-        at = int(np.argmin(steps >= 0))
+    if not (shortest >= 0 and isfinite(longest)):
+        steps = np.diff(times)
+        at = int(np.argmin((steps >= 0) & np.isfinite(steps)))
         return f"{'runs backwards' if steps[at] < 0 else 'lacks a value'} after sample {at + 1}"
     # A clock with a fixed number of digits ticks most coarsely at its end.
-    tick = max(_usual(steps[:_FITTED]), _usual(steps[-_FITTED:], last=64))
+    tick = max(_usual(np.diff(times[:_FITTED])), _usual(np.diff(times[-_FITTED:]), last=64))
     if longest <= 1.5 * tick:
         return ""
+    steps = np.diff(times)
     # Rounding makes double ticks again and again, where a tick is one unit of the last digit.
     # Jitter makes them too, and makes up for them with short ones.
-    last_digit = any(abs(power - round(power)) < 1e-3 for power in (log10(tick), log2(tick)))
+    powers = (log10(tick), log2(tick)) if tick else ()
+    last_digit = any(abs(power - round(power)) < 1e-3 for power in powers)
     explained = last_digit or shortest < 0.75 * tick
     if explained and longest <= 2.5 * tick and np.sum(steps > 1.5 * tick) >= 3:
         return ""

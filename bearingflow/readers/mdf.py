@@ -1,6 +1,8 @@
 """ASAM MDF files, versions 2 to 4."""
 
+import gc
 import logging
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -21,20 +23,31 @@ _MASTERS = {
 
 
 def read_mdf(file: Path, encoding: str) -> list[Channel]:
+    with _opened(file) as mdf:
+        cycles = [group.channel_group.cycles_nr for group in mdf.groups]
+        widths = [len(group.channels) for group in mdf.groups]
+        check_size(channels=sum(widths), samples=int(np.dot(cycles, widths)))
+        groups = [_columns(mdf, index) for index, count in enumerate(cycles) if count]
+    return signals([column for columns in groups for column in columns])
+
+
+def _opened(file: Path) -> Any:
+    """On a damaged file asammdf leaves a half-built object, whose destructor prints a traceback."""
     from asammdf import MDF
 
     logging.getLogger("asammdf").setLevel(logging.CRITICAL)
-    with file.open("rb") as stream:
-        # asammdf mends an unfinished file in a copy, for which it needs the path. Given the path
-        # of a damaged one, it prints a traceback.
-        source = file if stream.read(7) == b"UnFinMF" else stream
-        stream.seek(0)
-        with MDF(source, process_bus_logging=False) as mdf:
-            cycles = [group.channel_group.cycles_nr for group in mdf.groups]
-            widths = [len(group.channels) for group in mdf.groups]
-            check_size(channels=sum(widths), samples=int(np.dot(cycles, widths)))
-            groups = [_columns(mdf, index) for index, count in enumerate(cycles) if count]
-    return signals([column for columns in groups for column in columns])
+    usual_hook, sys.unraisablehook = sys.unraisablehook, lambda _: None
+    try:
+        try:
+            return MDF(file, process_bus_logging=False)
+        except PermissionError:
+            raise
+        except Exception as error:
+            cause = str(error)
+        gc.collect()
+        raise ValueError(cause)
+    finally:
+        sys.unraisablehook = usual_hook
 
 
 def _columns(mdf: Any, index: int) -> list[Channel]:

@@ -66,6 +66,7 @@ AROUND = {
     "a label in the first name": ["% Fields: time, a, b", *DATA[1:]],
     "any word before the names": ["Kopf,time,a,b", *DATA[1:]],
     "a label, saved by Excel": [";Headers,time,a,b", *rows(T, A, B, [])],
+    "a label, and remarks": [";Headers,time,a,b,,Remarks", *rows(T, A, B, [], [], ["ok"] * 600)],
     "a name too few": ["fs=25600", "a,b", *rows(N + 1, A, B)],
     "a ruler": ["time,a,b", "----,---,---", *DATA[1:]],
     "in rows": [",".join(map(str, [n, *v])) for n, v in (("time", T), ("a", A), ("b", B))],
@@ -107,6 +108,20 @@ def test_rows_of_decimal_commas_above_a_row_of_whole_numbers(saved):
 def test_damage_in_the_middle_of_a_row_is_named(saved):
     with pytest.raises(BearingflowError, match="column 301: 'x#' is not a number"):
         channels(saved(",".join(map(str, ["a", *A[:299], "x#", *A[300:]]))))
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        (["time,a,b", f"about {DATA[1]}", *DATA[2:]], "line 2: 'about 0.0' is not a number"),
+        (rows(T, A, [f"{b} g" for b in B]), "line 1: .* Move the unit"),
+        (rows(T, A, [f"({-b})" if b < 0 else b for b in B - 1]), r"\)' is not a number"),
+    ],
+    ids=case,
+)
+def test_numbers_that_look_like_words_are_not_passed_over(saved, lines, cause):
+    with pytest.raises(BearingflowError, match=cause):
+        channels(saved(*lines))
 
 
 def test_other_sheets_are_passed_over(workbook):

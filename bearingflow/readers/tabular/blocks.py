@@ -17,7 +17,7 @@ from bearingflow.data.selection import fold
 from bearingflow.errors import BearingflowError
 from bearingflow.readers.channel import SHORT, SHORT_SHARE
 from bearingflow.readers.facts import kind_of
-from bearingflow.readers.tabular.grid import EMPTY, FAULT, HEAD, NUMBER, STAMP, WORD, Grid
+from bearingflow.readers.tabular.grid import EMPTY, HEAD, NUMBER, STAMP, WORD, Grid
 
 Rows = NDArray[np.intp]
 
@@ -45,24 +45,6 @@ def blocks_in(grid: Grid) -> list[Block]:
     found = [block for span in _spans(grid) for block in _Strip(grid, span).blocks()]
     longest = max((len(block.rows) for block in found), default=0)
     return [block for block in found if len(block.rows) >= min(SHORT, longest)]
-
-
-def check_cells(grid: Grid, block: Block) -> None:
-    """Refuse a block that has a faulty or ambiguous number, a cell too many, or a cut-off end."""
-    rows, last = block.rows, block.columns[-1]
-    for row, column in np.argwhere(grid.kinds[np.ix_(rows, block.columns)] == FAULT)[:1]:
-        raise _not_a_number(grid, int(rows[row]), block.columns[column])
-    usual = int(np.median(grid.lengths[rows]))
-    headed = any(len(grid.cells(row)) > usual for row in block.above[-1:])
-    if last + 1 == usual < grid.kinds.shape[1] and not headed:
-        for row in rows[grid.kinds[rows, usual] == NUMBER][:1]:
-            raise BearingflowError(
-                f"{grid.place(row)}: has {grid.lengths[row]} cells, not {usual}."
-            )
-    if len(rows) > 1 and grid.lengths[rows[-1]] <= last and grid.kinds[rows[-2], last] != EMPTY:
-        raise BearingflowError(f"is cut off: {grid.place(rows[-1])} lacks its last cells.")
-    for column in block.columns:
-        _check_thousands(grid, rows[rows < HEAD], column)
 
 
 def _spans(grid: Grid) -> Iterator[range]:
@@ -206,39 +188,29 @@ class _Strip:
     def _check_edges(self, rows: Rows) -> None:
         """A row next to the block that begins like its own is one of its own, and damaged."""
         used = self.is_value[rows].any(axis=0)
-        for row in (rows[0] - 1, rows[-1] + 1):
-            if not 0 <= row < len(self.is_data) or any(map(kind_of, self.grid.cells(row))):
+        for row, inwards in ((rows[0] - 1, rows[:2]), (rows[-1] + 1, rows[:-3:-1])):
+            if not 0 <= row < len(self.is_data) or not self.is_word[row, used].any():
                 continue
-            if self.is_value[row, 0] and self.is_word[row, used].any():
+            states_fact = any(map(kind_of, self.grid.cells(row)))
+            if not states_fact and (self.is_value[row, 0] or self._has_next_time(row, inwards)):
                 raise self._damage(int(row))
+
+    def _has_next_time(self, row: int, inwards: Rows) -> bool:
+        """Whether the row's first word holds the time that the two rows `inwards` lead up to."""
+        cell = "".join(self.grid.cells(row)[self.columns[0] :][:1])
+        found = re.search(r"(?<!\w)\d+([.,]\d+)?", cell)
+        if not found or len(inwards) < 2 or not self.is_value[row].any():
+            return False
+        near, far = self.grid.values[inwards, self.columns[0]]
+        return bool(abs(float(found[0].replace(",", ".")) - (2 * near - far)) < abs(near - far) / 2)
 
     def _damage(self, row: int) -> BearingflowError:
         words = np.flatnonzero(self.is_word[row])
         filled = self.span.start + np.argmax(self.grid.kinds[row, self.span.start :] != EMPTY)
-        return _not_a_number(self.grid, row, self.columns[words[0]] if len(words) else int(filled))
+        return not_a_number(self.grid, row, self.columns[words[0]] if len(words) else int(filled))
 
 
-def _not_a_number(grid: Grid, row: int, column: int) -> BearingflowError:
+def not_a_number(grid: Grid, row: int, column: int) -> BearingflowError:
     cell = "".join(grid.cells(row)[column : column + 1])
     wanted = "time of day" if np.mean(grid.kinds[:, column] == STAMP) > 0.5 else "number"
     return BearingflowError(f"{grid.place(row)}: {cell[:40]!r} is not a {wanted}.")
-
-
-def _check_thousands(grid: Grid, rows: Rows, column: int) -> None:
-    """Among `987` and `-412`, `1.234` is as likely a count with its thousands marked."""
-    grouped = re.compile(rf"-?[1-9]\d{{0,2}}[{grid.decimal}]\d{{3}}")
-    marked, largest_whole = [], 0
-    for row in rows:
-        cell = str(grid.texts[row][column]).strip() if column < grid.lengths[row] else ""
-        if grouped.fullmatch(cell) and isinstance(grid.texts[row][column], str):
-            marked.append((row, cell))
-        elif re.fullmatch(r"-?\d{1,3}", cell):
-            largest_whole = max(largest_whole, abs(int(cell)))
-        elif cell:
-            return
-    if marked and largest_whole >= 100:
-        row, cell = marked[0]
-        raise BearingflowError(
-            f"{grid.place(row)}: {cell!r} could have a decimal mark or a thousands separator. "
-            "Export the numbers without thousands separators."
-        )

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from bearingflow.data.numerals import number
 from bearingflow.readers.channel import SHORT, SHORT_SHARE, check_size
 
-# The kinds of cell. A fault is what a program writes in the place of a number that it lacks.
+# The kinds of cell. A fault stands in the place of a number: `#N/A`, or an accountant's `(0.5)`.
 EMPTY, NUMBER, STAMP, FAULT, WORD = range(5)
 # So many rows at the top keep their text, even if they hold nothing but numbers.
 HEAD = 1000
@@ -24,6 +24,7 @@ TIME_OF_DAY = r"(?:(?P<h>\d{1,2}):)?(?P<m>\d{1,2}):(?P<s>\d{1,2})(?:[.,:](?P<fra
 _TIME_OF_DAY = re.compile(TIME_OF_DAY)
 _FAULT = re.compile(
     r"(?i:#[A-Z/0]+[!?]|#?n/a|null|none|err(or)?|ovl|over(load|flow|range)|-?1[.,]#\w+|#{3,})|NA"
+    r"|\(\d[\d.,]*\)|\d[\d.,]*-"
 )
 _MARGIN = 8
 

@@ -17,7 +17,10 @@ from bearingflow.readers.units import SECONDS, is_unit, spelling
 Headings = dict[int, str]
 
 _COMMENT = "#%;/!* "
-_LABEL = re.compile(r"(headers?|columns?|fields?|names?|channels?|format|data)\s*([:=]\s*|$)", re.I)
+_LABEL = re.compile(
+    r"((?P<certain>headers?|columns|fields)|column|names?|channels?|format|data)\s*([:=]\s*|$)",
+    re.IGNORECASE,
+)
 # A decimal, a date, a time or a number of three digits is no name, but `1` or `12` may be.
 _VALUE = re.compile(r"[+-]?\d+([.,:/-]\d|\d\d$)")
 
@@ -79,7 +82,7 @@ def _aligned(grid: Grid, block: Block, row: int) -> Headings:
         # `Columns: time,Ax,Ay`, or the same with the label in a cell of its own.
         if rest := cells[0][label.end() :]:
             cells[0] = rest
-        elif len(cells) == width + 1:
+        elif len(cells) == width + 1 or (label["certain"] and start in block.columns):
             del cells[0]
     if statements(cells[: width + 1], grid.separator):
         return {}

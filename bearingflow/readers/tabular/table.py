@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from bearingflow.readers.channel import Channel, Timing
 from bearingflow.readers.columns import is_time, signals, without_short
 from bearingflow.readers.facts import Fact, described, first_moment
-from bearingflow.readers.tabular.blocks import Block, check_cells
+from bearingflow.readers.tabular.blocks import Block
+from bearingflow.readers.tabular.checks import check_cells
 from bearingflow.readers.tabular.grid import HEAD, STAMP, WORD, Grid
 from bearingflow.readers.tabular.header import Headings, headings
 from bearingflow.readers.tabular.statements import Cells, facts_in, start_in
