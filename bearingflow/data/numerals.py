@@ -5,6 +5,7 @@ import unicodedata
 
 from bearingflow.errors import BearingflowError
 
+_PLAIN = {mark: re.compile(rf"-?[0-9]+(?:[{mark}][0-9]*)?(?:[eE][+-]?[0-9]+)?") for mark in ".,"}
 _GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}([ ,']\d{3})+(\.\d*)?"),
     ",": re.compile(r"[+-]?[1-9]\d{0,2}([ .']\d{3})+(,\d*)?"),
@@ -14,6 +15,8 @@ _AMBIGUOUS = re.compile(r"[1-9](\d{0,2},|\d?\.)\d{3}")
 
 def number(text: str, decimal: str = ".") -> float | None:
     """The number that `text` spells with this decimal mark, or None if it spells none."""
+    if _PLAIN[decimal].fullmatch(text):  # Nearly every sample is, so this comes first.
+        return float(text.replace(decimal, "."))
     text = unicodedata.normalize("NFKC", text).strip().replace("\N{MINUS SIGN}", "-")
     if _GROUPED[decimal].fullmatch(text):
         text = re.sub(rf"[^\d+\-{decimal}]", "", text)

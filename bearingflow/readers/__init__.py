@@ -90,12 +90,23 @@ def channels(path: str | Path, *, encoding: str = ENCODING) -> list[Channel]:
 
 def files_in(folder: Path) -> list[Path]:
     """The files of a known format in and below `folder`, less hidden ones and paperwork."""
-    return [file for file, is_read in _visible(folder) if is_read]
+    return split_files(folder)[0]
 
 
 def others_in(folder: Path) -> list[Path]:
     """What else lies there: files of no known format, broken links and closed folders."""
-    return [file for file, is_read in _visible(folder) if not is_read]
+    return split_files(folder)[1]
+
+
+def split_files(folder: Path) -> tuple[list[Path], list[Path]]:
+    """`files_in` and `others_in` from one walk."""
+    known: list[Path] = []
+    others: list[Path] = []
+    for path, regular in sorted(walk(folder).items(), key=lambda entry: entry[0].split("/")):
+        file = folder / path
+        if not file.name.startswith((".", "~$")) and not _PAPERWORK.fullmatch(file.name):
+            (known if regular and _suffix(file) in READERS else others).append(file)
+    return known, others
 
 
 def why_not(file: Path) -> str:
@@ -107,17 +118,6 @@ def why_not(file: Path) -> str:
     if export := _EXPORTS.get(_suffix(file)):
         return "is in a format that only {} reads. Export it there as {}.".format(*export)
     return f"is of no known format. These are read: {', '.join(READERS)}."
-
-
-def _visible(folder: Path) -> list[tuple[Path, bool]]:
-    """Each file in order, and whether it is of a known format."""
-    found = sorted(walk(folder).items(), key=lambda entry: entry[0].split("/"))
-    files = ((folder / path, regular) for path, regular in found)
-    return [
-        (file, regular and _suffix(file) in READERS)
-        for file, regular in files
-        if not file.name.startswith((".", "~$")) and not _PAPERWORK.fullmatch(file.name)
-    ]
 
 
 def _suffix(file: Path) -> str:

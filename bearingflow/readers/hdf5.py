@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from bearingflow.readers.channel import SHORT, Channel, check_size
-from bearingflow.readers.variables import channels_among, leaves
+from bearingflow.readers.variables import Place, channels_among, leaves
 
 
 def read_hdf5(file: Path, encoding: str) -> list[Channel]:
     import h5py
 
-    values = []
+    values: list[tuple[Place, Any]] = []
     # A lock would fail on many network drives.
     with h5py.File(file, "r", locking=False) as root:
         for item in [root, *contents(root)]:

@@ -39,7 +39,7 @@ def _opened(file: Path) -> Any:
     usual_hook, sys.unraisablehook = sys.unraisablehook, lambda _: None
     try:
         try:
-            return MDF(file, process_bus_logging=False)
+            return MDF(file)
         except PermissionError:
             raise
         except Exception as error:

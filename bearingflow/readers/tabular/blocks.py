@@ -49,7 +49,7 @@ def blocks_in(grid: Grid) -> list[Block]:
 
 def _spans(grid: Grid) -> Iterator[range]:
     """The ranges of columns between those that are empty throughout."""
-    used = grid.kinds.any(axis=0)
+    used = np.asarray(grid.kinds.any(axis=0))
     for is_used, group in groupby(range(len(used)), key=lambda column: used[column]):
         if is_used:
             columns = list(group)
@@ -73,7 +73,7 @@ class _Strip:
         foreign = np.where(stamps > numbers, NUMBER, STAMP)[self.columns]
         self.is_word = (kinds == WORD) | (kinds == foreign)
         self.is_value = (kinds != EMPTY) & ~self.is_word
-        self.is_filled = grid.kinds[:, span.start : span.stop].any(axis=1)
+        self.is_filled = np.asarray(grid.kinds[:, span.start : span.stop].any(axis=1))
         self.is_data = self.is_value.any(axis=1) & ~self.is_word.any(axis=1)
 
     def blocks(self) -> list[Block]:
@@ -130,7 +130,7 @@ class _Strip:
         # pandas heads columns that have no names with 0, 1, 2 and so on.
         starts = (0, 1) if len(filled) > 2 else (0,)
         numbered = any(filled == [str(n + at) for at in range(len(filled))] for n in starts)
-        fractions = np.any(grid.values[np.ix_(below, self.columns)] % 1 > 0)
+        fractions = np.any(grid.values[below][:, self.columns] % 1 > 0)
         short = grid.lengths[first] <= self.columns[-1] < grid.lengths[below].min()
         return run[1:] if short or (filled and numbered and fractions and not first) else run
 

@@ -12,7 +12,7 @@ from bearingflow.readers.units import is_unit
 
 def check_cells(grid: Grid, block: Block) -> None:
     """Refuse a block that has a faulty or ambiguous number, a cell too many, or a cut-off end."""
-    faults = np.argwhere(grid.kinds[np.ix_(block.rows, block.columns)] == FAULT)
+    faults = np.argwhere(grid.kinds[block.rows][:, block.columns] == FAULT)
     if len(faults):
         row, column = faults[0]
         raise not_a_number(grid, int(block.rows[row]), block.columns[column])

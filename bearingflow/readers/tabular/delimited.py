@@ -27,7 +27,8 @@ from bearingflow.text import encoding_of, opened
 Pieces = dict[int, list[NDArray[np.float64]]]
 
 MAX_LINE = 100_000_000
-_TAIL_BYTES = 16_000
+_TAIL_BYTES = 8_000
+# Below this many bytes, loading pyarrow takes longer than it saves.
 _SHORT_FILE = 100_000
 
 

@@ -45,9 +45,9 @@ class Grid:
     # Of samples that ran along the rows: how many rows of header stand above them now.
     turned_below: int | None = None
 
-    def cells(self, row: int) -> list[str]:
+    def cells(self, row: int | np.integer) -> list[str]:
         """The row as text, without its last empty cells."""
-        written = self.texts.get(row)
+        written = self.texts.get(int(row))
         if written is None:
             written = ["" if np.isnan(value) else float(value) for value in self.values[row]]
         cells = [_text(cell) for cell in written]

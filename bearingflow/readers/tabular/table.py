@@ -79,7 +79,7 @@ def _rows_around(grid: Grid, block: Block, heading_rows: set[int]) -> list[Cells
     last = int(block.rows[-1])
     below = range(last + 1, len(grid.kinds))
     beside = range(block.rows[0], min(last + 1, block.rows[0] + _NEAR))
-    rows = []
+    rows: list[Cells] = []
     for row in [*block.above[-HEAD:], *beside, *(below if len(below) < _NEAR else ())]:
         cells = grid.cells(row)
         if row in heading_rows or row in beside:
