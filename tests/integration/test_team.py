@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 from contextlib import closing
 from pathlib import Path
@@ -19,6 +20,7 @@ from mlflow import MlflowClient
 from bearingflow.datasets.simulator import FAULTS, simulate, write
 from bearingflow.tasks.project import creation
 from bearingflow.tasks.project.folder import Project
+from tests.support.listening import listening
 from tests.support.operating import (
     IDENTITY,
     add_recording,
@@ -38,13 +40,20 @@ COMPARE = ["compare", "--methods", "auto,svm", "--across", "load", "--seeds", 2]
 
 
 @pytest.fixture(scope="module")
-def stack():
+def webhook():
+    with listening(200) as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def stack(webhook):
     # Not under pytest's folder, which the user that PostgreSQL runs as may not enter.
     with TemporaryDirectory() as name:
         folder = Path(name)
         folder.chmod(0o755)
-        often = dict.fromkeys(["RETRAIN_CRON", "MONITOR_CRON"], "* * * * * */20")  # in seconds
-        stack = Stack(folder, PROJECT_DIR=folder / "plant", **often)
+        often = dict.fromkeys(["RETRAIN_CRON", "MONITOR_CRON"], "* * * * * */30")  # in seconds
+        notify = f"json://localhost:{webhook.server_port}/alerts"
+        stack = Stack(folder, PROJECT_DIR=folder / "plant", BEARINGFLOW_NOTIFY=notify, **often)
         try:
             stack.up("mlflow", "prefect")
             yield stack
@@ -82,6 +91,17 @@ def tracking(laptop):
     return MlflowClient(laptop["MLFLOW_TRACKING_URI"], laptop["MLFLOW_TRACKING_URI"])
 
 
+@pytest.fixture(scope="module")
+def ask_prefect(laptop):
+    login = tuple(laptop["PREFECT_API_AUTH_STRING"].split(":"))
+
+    def ask(path, **body):
+        url = f"{laptop['PREFECT_API_URL']}/{path}"
+        return httpx.post(url, json=body, auth=login, timeout=60).raise_for_status().json()
+
+    return ask
+
+
 def small_project(root):
     with TemporaryDirectory() as rig:
         write([simulate(f, load=n, seconds=4) for f in FAULTS for n in (0, 3)], Path(rig))
@@ -115,7 +135,10 @@ def test_the_bucket_and_prefect_ask_for_their_secrets(stack, laptop):
 
 @pytest.fixture(scope="module")
 def night(stack, member):
-    """The plant and a teammate each add a recording, and the schedule is left to itself."""
+    """The plant and a teammate each add a recording, and the schedule trains on both.
+
+    Then a pump's recording raises an alarm, an analyst confirms it, and the schedule retrains.
+    """
     plant, origin = small_project(stack.folder / "plant"), stack.folder / "origin"
     member(plant, "git", "init", "--bare", "--initial-branch=main", origin)
     member(plant, "git", "remote", "add", "origin", origin)
@@ -132,12 +155,11 @@ def night(stack, member):
     member(clone, "dvc", "push", "data.dvc")
     member(clone, "git", "commit", "--all", "-m", "Add a recording")
     member(clone, "git", "push")
-    save(simulate("outer", load=3, seed=9), plant / "inbox/pump/a.wav")
     (plant / "machines.csv").write_text("machine,rpm,bearing\npump,1584,6205\n")
 
     def printed(text):
         log = stack.log("flows").read_text()
-        assert "retrain: Failed" not in log, log
+        assert ": Failed" not in log, log
         return text in log
 
     away = origin.rename(stack.folder / "away")
@@ -145,7 +167,10 @@ def night(stack, member):
     until(lambda: printed("Trying again"))
     away.rename(origin)
     until(lambda: printed("Version 1 is the champion"))
-    until(lambda: printed("With an alert: 1"))
+    save(simulate("outer", load=3, seed=9), plant / "inbox/pump/a.wav")
+    until(lambda: printed("Machines in alarm: 1 of 1"))
+    member(plant, "bearingflow", "confirm", "pump", "outer")
+    until(lambda: printed("Version 2"))
     stack.stop("flows")
     return plant, clone, added
 
@@ -158,8 +183,38 @@ def test_the_schedule_retrains_on_both_clones_recordings_and_monitors(night):
     assert list(pd.read_csv(plant / "history/pump.csv")["verdict"]) == ["outer"]
 
 
+def test_the_schedule_started_the_runs_by_itself(night, ask_prefect):
+    for flow, said in {"retrain": "Version 2", "monitor": "in alarm: 1"}.items():
+        flow_runs = ask_prefect("flow_runs/filter", flows={"name": {"any_": [flow]}})
+        assert all(run["auto_scheduled"] for run in flow_runs)
+        assert any(said in (run["state"]["message"] or "") for run in flow_runs)
+
+
+def test_the_alarm_is_told_once_to_prefect_and_to_the_webhook(night, ask_prefect, webhook):
+    faults = {"event": {"name": ["bearingflow.alert.fault"]}}
+    [event] = until(lambda: ask_prefect("events/filter", filter=faults)["events"])
+    assert event["resource"]["prefect.resource.name"] == "pump"
+    assert event["payload"]["faults"] == ["outer"]
+    [message] = map(json.loads, webhook.bodies)
+    assert re.fullmatch("pump: (warning|danger), outer", message["title"])
+
+
+def test_the_confirmed_recording_is_learnt(night):
+    plant = night[0]
+    confirmed = set(table(plant).query("machine == 'pump'")["path"])
+    assert len(confirmed) == 1
+    assert confirmed < set(pd.read_csv(plant / "results/windows.csv")["path"])
+
+
+def test_a_gateway_s_two_files_lead_to_the_team_s_champion(night, member, tracking, tmp_path):
+    for name in ("mlflow.yaml", "params.yaml"):
+        shutil.copy(night[0] / name, tmp_path)
+    answer = member(tmp_path, "bearingflow", "diagnose", night[0] / "data/load3/demo-outer-0-0.wav")
+    assert f"models:/bearingflow/{champion(tracking)} (the champion)" in answer.stderr
+
+
 def test_the_run_is_in_postgresql_and_its_files_in_s3(night, stack, laptop, tracking):
-    version = tracking.get_model_version("bearingflow", "1")
+    version = tracking.get_model_version("bearingflow", "2")
     assert version.tags["data_hash"] == Project(night[0]).data_hash()
     assert not (night[0] / "mlflow.db").exists()
     login = f"bearingflow:{stack.secrets['POSTGRES_PASSWORD']}@{stack.hosts['postgres']}"
@@ -233,7 +288,9 @@ def spread(study, out, stack, shell, laptop):
     assert there.drop(columns="fit_seconds").equals(here.drop(columns="fit_seconds"))
 
 
-def test_two_workers_without_the_drivers_files_agree_with_it(study, cluster, stack, shell, laptop):
+def test_two_workers_without_the_drivers_files_agree_with_it(
+    study, cluster, stack, shell, laptop, ask_prefect
+):
     def hide(folder):
         import sys
 
@@ -249,9 +306,7 @@ def test_two_workers_without_the_drivers_files_agree_with_it(study, cluster, sta
     assert len(counts) == 2
     assert all(counts.values())
     jobs = {"task_runs": {"name": {"like_": " to "}, "state": {"type": {"any_": ["COMPLETED"]}}}}
-    login = tuple(laptop["PREFECT_API_AUTH_STRING"].split(":"))
-    count = f"{laptop['PREFECT_API_URL']}/task_runs/count"
-    until(lambda: httpx.post(count, json=jobs, auth=login, timeout=60).json() >= 16)
+    until(lambda: ask_prefect("task_runs/count", **jobs) >= 16)
 
 
 def test_a_worker_that_dies_costs_no_job(study, cluster, stack, shell, laptop, tracking):

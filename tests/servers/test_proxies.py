@@ -2,53 +2,30 @@
 
 import os
 import sys
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
 
 import pytest
 
 from bearingflow.tasks.servers import network
+from tests.support.listening import listening
 from tests.support.operating import OWN_PREFECT
 
 UNSET = {name: None for name in os.environ if name.lower().endswith("_proxy")}
 
 
 @pytest.fixture
-def listener():
-    """Makes servers on loopback that answer everything with one status, and keep the paths."""
-    servers = []
-
-    def listen(status):
-        class Handler(BaseHTTPRequestHandler):
-            def answer(self):
-                server.asked.append(self.path)
-                self.send_response(status)
-                self.end_headers()
-
-            do_GET = do_POST = do_CONNECT = answer
-
-        server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        server.asked, server.url = [], f"http://127.0.0.1:{server.server_port}"
-        Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        servers.append(server)
-        return server
-
-    yield listen
-    for server in servers:
-        server.shutdown()
-        server.server_close()
+def proxy():
+    with listening(502) as server:
+        yield server
 
 
-def test_a_run_keeps_its_own_prefect_server_off_the_proxy(project, shell, listener):
-    proxy = listener(502)
+def test_a_run_keeps_its_own_prefect_server_off_the_proxy(project, shell, proxy):
     env = UNSET | OWN_PREFECT | dict.fromkeys(["HTTP_PROXY", "https_proxy"], proxy.url)
     (project / "results/summary.json").unlink()
     assert "Ran evaluate" in shell(project, "bearingflow", "run", env=env).stdout
     assert not proxy.asked
 
 
-def test_a_tracking_server_on_loopback_is_reached_directly(shell, listener, tmp_path):
-    proxy, tracking = listener(502), listener(200)
+def test_a_tracking_server_on_loopback_is_reached_directly(shell, proxy, tmp_path):
     script = """
 import sys
 from bearingflow.tasks.servers.network import require
@@ -56,8 +33,10 @@ import requests  # as MLflow's client does
 require("MLflow", sys.argv[1])
 requests.get(sys.argv[1] + "/version")
 """
-    for url in (tracking.url, tracking.url.replace("127.0.0.1", "localhost")):
-        shell(tmp_path, sys.executable, "-c", script, url, env=UNSET | {"HTTP_PROXY": proxy.url})
+    env = UNSET | {"HTTP_PROXY": proxy.url}
+    with listening(200) as tracking:
+        for url in (tracking.url, tracking.url.replace("127.0.0.1", "localhost")):
+            shell(tmp_path, sys.executable, "-c", script, url, env=env)
     assert (proxy.asked, tracking.asked) == ([], ["/health", "/version"] * 2)
 
 
