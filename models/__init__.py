@@ -58,7 +58,12 @@ def is_outside(name: str) -> bool:
 
 
 def name_of(method: str | type) -> str:
-    return method if isinstance(method, str) else f"{method.__module__}:{method.__qualname__}"
+    """A class is named by its public module: `sklearn.svm:SVC`, not `sklearn.svm._classes:SVC`."""
+    if isinstance(method, str):
+        return method
+    public = method.__module__.partition("._")[0]
+    exported = getattr(import_module(public), method.__name__, None) is method
+    return f"{public if exported else method.__module__}:{method.__qualname__}"
 
 
 def preset_of(name: str) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Methods from outside the package, named `module:Class`."""
 
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib import import_module
@@ -18,6 +19,8 @@ from bearingflow.models.base import Array, Method, Space
 from bearingflow.models.refit import Refit, TrainingSet
 from bearingflow.signals.preprocessing import Floats
 
+ALWAYS_TRUSTED = re.compile(r"sklearn\.(?!conftest)[a-z]\w*:\w+")  # its public modules
+
 
 def method_named(name: str) -> Method:
     """`module:Class` at its defaults. A scikit-learn classifier is wrapped as a method."""
@@ -28,7 +31,7 @@ def method_named(name: str) -> Method:
         raise BearingflowError(f"model: {name} needs a default for each setting: {error}") from None
     if not is_classifier(estimator):
         raise BearingflowError(f"model: {name} is no classifier.")
-    return estimator if isinstance(estimator, Method) else Classifier(estimator=estimator)
+    return estimator if isinstance(estimator, Method) else Classifier(wrapped=estimator)
 
 
 def _class_named(name: str) -> type[Any]:
@@ -64,8 +67,7 @@ def _class_named(name: str) -> type[Any]:
 def require_trust(name: str, trust: Iterable[str]) -> None:
     """Importing runs code, so the name in a stored model must also come from the user."""
     named = {*trust, *(each.strip() for each in os.environ.get(TRUST, "").split(","))}
-    public = "._" not in name and "test" not in name.partition(":")[0]
-    if name not in named and not (public and name.startswith(("sklearn.", "bearingflow.models."))):
+    if name not in named and not ALWAYS_TRUSTED.fullmatch(name):
         raise BearingflowError(
             f"The model needs the class {name}, and importing that would run its code. If you "
             f"trust it, name it: as model.name in params.yaml, with --trust, in {TRUST}, or as "
@@ -75,32 +77,32 @@ def require_trust(name: str, trust: Iterable[str]) -> None:
 
 @dataclass(kw_only=True, eq=False)
 class Classifier(Refit):
-    """Any scikit-learn `estimator` on the `input` features, fitted again with target labels.
+    """A `wrapped` scikit-learn classifier on the `input` features, fitted again with target labels.
 
-    The estimator's parameters are settings too. `space` lists the values to search for some.
+    Its parameters are settings too. `space` lists the values to search for some.
     """
 
-    estimator: Any = None
+    wrapped: Any = None
     space: dict[str, list[Any]] | None = None
 
     search: ClassVar[str] = "grid"
 
     @property
     def pretrain_space(self) -> Space:  # type: ignore[override]
-        return self.space or getattr(self.estimator, "pretrain_space", {})
+        return self.space or getattr(self.wrapped, "pretrain_space", {})
 
     @property
     def settings(self) -> dict[str, Any]:
         own = super().settings
-        return dict(own.pop("estimator").get_params(deep=False) | own)
+        return dict(own.pop("wrapped").get_params(deep=False) | own)
 
     def set_params(self, **settings: Any) -> Self:
         own = self.get_params()
-        super().set_params(**{n if n in own else f"estimator__{n}": v for n, v in settings.items()})
+        super().set_params(**{n if n in own else f"wrapped__{n}": v for n, v in settings.items()})
         return self
 
     def _learn(self, taught: TrainingSet) -> None:
-        estimator = clone(self.estimator)
+        estimator = clone(self.wrapped)
         if estimator.get_params().get("random_state", 0) is None:
             estimator.set_params(random_state=self.seed)
         weighted = has_fit_parameter(estimator, "sample_weight")

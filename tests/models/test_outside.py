@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import skops.io
+from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.preprocessing import FunctionTransformer
 
 import bearingflow as bf
@@ -43,7 +44,13 @@ def test_the_manual_s_examples_are_short_and_keep_the_contract(folder):
 
 
 @pytest.mark.parametrize(
-    "name", [TREES, "sklearn.svm:SVC", "sklearn.neighbors:KNeighborsClassifier"]
+    "name",
+    [
+        TREES,
+        "sklearn.svm:SVC",
+        "sklearn.ensemble:BaggingClassifier",
+        "sklearn.neighbors:KNeighborsClassifier",
+    ],
 )
 def test_scikit_learn_s_classifiers_keep_the_contract(name):
     bf.check_method(name, length=512)
@@ -57,7 +64,7 @@ def test_the_contract_names_the_promise_that_is_broken(folder):
 
 
 def test_an_estimator_s_parameters_are_settings_and_can_be_searched(tmp_path):
-    fitted(TREES, n_estimators=7, space={"max_depth": [1, 9]}).save(tmp_path)
+    fitted(ExtraTreesClassifier, n_estimators=7, space={"max_depth": [1, 9]}).save(tmp_path)
     loaded = bf.Model.load(tmp_path)
     assert len(loaded.method.estimator_.estimators_) == 7
     assert loaded.method.settings["max_depth"] == loaded.method.estimator_.max_depth == 9
