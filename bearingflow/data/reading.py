@@ -167,7 +167,7 @@ def _signal(
         channel=channel.name,
         unit=unit,
         warnings=(*notes, *remarks),
-        tacho=tacho and _aligned(tacho, len(samples), rate),
+        tacho=_aligned(tacho, len(samples), rate) if tacho else None,
     )
 
 

@@ -79,15 +79,17 @@ class _Workers:
     async def invoke(self, request: Request) -> Response:
         pool = self.pool
         try:
-            status, text = _refusal(request.headers) or await asyncio.wrap_future(
-                pool.submit(answer, await request.body(), *self.model)
-            )
+            if not (outcome := _refusal(request.headers)):
+                body = await request.body()
+                answering = pool.submit(answer, body, *self.model)
+                outcome = await asyncio.wrap_future(answering)
         except ClientDisconnect:
-            status, text = _error(400, "The request was cut off.")
+            outcome = _error(400, "The request was cut off.")
         except BrokenProcessPool:
             if pool is self.pool:
                 self.pool = self._start()
-            status, text = _error(503, "A worker stopped, perhaps for lack of memory. Try again.")
+            outcome = _error(503, "A worker stopped, perhaps for lack of memory. Try again.")
+        status, text = outcome
         return Response(text, status, media_type="application/json")
 
 
