@@ -18,6 +18,7 @@ from bearingflow.progress import track
 from bearingflow.settings import DataSettings
 from bearingflow.signals.preprocessing import RATE_TOLERANCE
 from bearingflow.tasks.diagnosing.choosing import Chosen, choose_model  # noqa: F401
+from bearingflow.tasks.diagnosing.inputs import Reading
 from bearingflow.tasks.project.folder import Project
 from bearingflow.tasks.project.yaml_files import read_yaml
 
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
     from bearingflow.reports.diagnosis import Card
 
 T = TypeVar("T")
-Reading = Callable[[], Recording]
 Result = tuple["Card | None", Diagnosis]
 
 SAMPLED = 5  # recordings, by which the pace is known
@@ -78,7 +78,7 @@ def diagnose_all(
 def _outcome(model: Model | None, with_card: bool, read: Reading) -> Result | str:
     try:
         recording = read()
-        diagnose = diagnose_with if "point" in recording.columns else diagnose_one
+        diagnose = diagnose_one if read.machine is None else diagnose_with
         diagnosis = diagnose(model, recording)
     except BearingflowError as error:
         return str(error)

@@ -11,7 +11,7 @@ import pytest
 import bearingflow as bf
 from bearingflow.bearings import fault_orders
 from bearingflow.cli.tables import print_table
-from bearingflow.datasets.simulator import FAULTS, simulate, write
+from bearingflow.datasets.simulator import FAULTS, Rig, simulate, write
 from bearingflow.tasks.diagnosing import batch
 from bearingflow.tasks.diagnosing.batch import diagnose_all
 from bearingflow.tasks.diagnosing.choosing import UNTRAINED, choose_model
@@ -25,6 +25,11 @@ HERTZ = "--bearing=bpfo=107,bpfi=162,bsf=71,ftf=12"
 def folder(tmp_path):
     write([simulate(fault, load=3, seed=7) for fault in FAULTS], tmp_path / "new")
     return tmp_path / "new"
+
+
+@pytest.fixture(scope="module")
+def model():
+    return bf.fit([simulate("healthy"), simulate("inner")])
 
 
 @pytest.fixture
@@ -62,12 +67,50 @@ def test_without_a_project_the_evidence_decides_and_it_says_so(tmp_path, diagnos
     assert [file.name for file in tmp_path.iterdir()] == ["pump.npy"]
 
 
-def test_a_rate_that_breaks_the_arithmetic_stops_no_other_recording():
-    model, problems = bf.fit([simulate("healthy"), simulate("inner")]), []
-    good = simulate("inner", seed=7)
-    readings = [lambda: replace(good, rate=1e15, path="odd.npy"), lambda: good]
-    assert [found.verdict for _, found in diagnose_all(readings, model, problems)] == ["inner"]
-    assert [problem.split(":")[0] for problem in problems] == ["odd.npy"]
+def test_a_rate_that_breaks_the_arithmetic_stops_no_other_recording(model, tmp_path):
+    for name in ("odd", "good"):
+        np.save(tmp_path / name, simulate("inner", seed=7).samples)
+    (tmp_path / "recordings.csv").write_text("path,rate,rpm\nodd.npy,1e15\ngood.npy,12000,1800\n")
+    problems = []
+    results = diagnose_all(gather([tmp_path], {}, "utf-8", problems), model, problems)
+    assert [found.verdict for _, found in results] == ["inner"]
+    assert [problem.split(": ")[0] for problem in problems] == [str(tmp_path / "odd.npy")]
+
+
+@pytest.fixture
+def inbox(tmp_path):
+    """A plant's pump, whose file states its speed and has a rate too low for `model`."""
+    (tmp_path / "inbox/pump").mkdir(parents=True)
+    (tmp_path / "mlflow.yaml").touch()
+    (tmp_path / "params.yaml").write_text("seed: 0")
+    (tmp_path / "machines.csv").write_text(
+        "machine,point,channel,rpm,bearing,unit\npump,DE,a,3000,6205,g\npump,NDE,b,3000,6205,g\n"
+    )
+    a, b = (
+        simulate(fault, rig=Rig(rate=10000), rpm=1200).samples for fault in ("outer", "healthy")
+    )
+    np.savez(tmp_path / "inbox/pump/monday.npz", a=a, b=b, fs=10000, rpm=1200)
+    return tmp_path / "inbox"
+
+
+def test_a_machines_file_gets_a_verdict_for_each_point_as_in_the_monitor(inbox, model):
+    problems = []
+    results = diagnose_all(gather([inbox], {}, "utf-8", problems), model, problems)
+    found = [diagnosis for _, diagnosis in results]
+    assert [(each.channel, each.verdict) for each in found] == [("a", "outer"), ("b", "healthy")]
+    assert found[0].rpm == pytest.approx(1200, rel=0.01)
+    assert found[0].levels["velocity"] > 0
+    assert "needs a rate of 12000 Hz" in found[0].notes[-1]
+    (chosen,), _ = gathered(inbox, channel="b", rpm="900")
+    assert (chosen.channel, chosen.rpm, chosen.orders) == ("b", 900, fault_orders("6205"))
+
+
+def test_a_faulty_machines_table_stops_only_the_inbox(inbox):
+    (inbox.parent / "machines.csv").write_text("name,rpm\npump,1200\n")
+    outside = Path(shutil.copy(inbox / "pump/monday.npz", inbox.parent))
+    (recording,), (problem,) = gathered(inbox, outside, channel="a")
+    assert recording.path == str(outside)
+    assert "no column 'machine'" in problem
 
 
 def test_worker_processes_give_the_same_results_in_the_same_order(folder, monkeypatch):
