@@ -1,12 +1,10 @@
 """Diagnosing many recordings, of which any may fail."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from statistics import median
-from time import perf_counter
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from bearingflow.data.recording import Recording
 from bearingflow.diagnosis import Diagnosis
@@ -14,24 +12,19 @@ from bearingflow.errors import BearingflowError
 from bearingflow.files import write_text
 from bearingflow.models import untrained
 from bearingflow.models.model import Model
+from bearingflow.parallel import spread
 from bearingflow.progress import track
 from bearingflow.settings import DataSettings
 from bearingflow.signals.preprocessing import RATE_TOLERANCE
-from bearingflow.tasks.diagnosing.choosing import Chosen, choose_model  # noqa: F401
-from bearingflow.tasks.diagnosing.inputs import Reading
+from bearingflow.tasks.diagnosing.choosing import Chosen
+from bearingflow.tasks.diagnosing.inputs import Pending
 from bearingflow.tasks.project.folder import Project
 from bearingflow.tasks.project.yaml_files import read_yaml
 
 if TYPE_CHECKING:
     from bearingflow.reports.diagnosis import Card
 
-T = TypeVar("T")
 Result = tuple["Card | None", Diagnosis]
-
-SAMPLED = 5  # recordings, by which the pace is known
-WORTH_WORKERS = 4  # seconds of work; starting them takes one or two
-SLOWEST = 2  # seconds a recording; slower ones are large, and several at once might not fit
-MAX_WORKERS = 8
 
 
 def encoding_of(project: Project | None) -> str:
@@ -64,10 +57,10 @@ def _misfit(model: Model, recording: Recording) -> str:
 
 
 def diagnose_all(
-    readings: Sequence[Reading], model: Model | None, problems: list[str], *, cards: bool = False
+    readings: Sequence[Pending], model: Model | None, problems: list[str], *, cards: bool = False
 ) -> Iterator[Result]:
     """A result for each recording, in order. A failure goes to `problems`, and the rest go on."""
-    outcomes = _spread(partial(_outcome, model, cards), readings)
+    outcomes = spread(partial(_outcome, model, cards), readings, len(readings))
     for outcome in track(outcomes, "Diagnosing", len(readings)):
         if isinstance(outcome, str):
             problems.append(outcome)
@@ -75,7 +68,7 @@ def diagnose_all(
             yield outcome
 
 
-def _outcome(model: Model | None, with_card: bool, read: Reading) -> Result | str:
+def _outcome(model: Model | None, with_card: bool, read: Pending) -> Result | str:
     try:
         recording = read()
         diagnose = diagnose_one if read.machine is None else diagnose_with
@@ -87,24 +80,6 @@ def _outcome(model: Model | None, with_card: bool, read: Reading) -> Result | st
     from bearingflow.reports.diagnosis import card
 
     return card(recording, diagnosis), diagnosis
-
-
-def _spread(work: Callable[[Reading], T], readings: Sequence[Reading]) -> Iterator[T]:
-    """Work in this process, until the pace shows that the rest is worth starting others for."""
-    seconds: list[float] = []
-    for done, reading in enumerate(readings):
-        if done == SAMPLED:
-            pace = median(seconds)
-            if pace < SLOWEST and pace * (len(readings) - done) > WORTH_WORKERS:
-                from joblib import Parallel, cpu_count, delayed
-
-                workers = Parallel(min(cpu_count(), MAX_WORKERS), return_as="generator")
-                yield from workers(map(delayed(work), readings[done:]))
-                return
-        began = perf_counter()
-        result = work(reading)
-        seconds.append(perf_counter() - began)
-        yield result
 
 
 def reported(

@@ -21,7 +21,7 @@ from bearingflow.tasks.project.folder import Project
 Row = Mapping[str, str]
 
 
-class Reading(NamedTuple):
+class Pending(NamedTuple):
     """A recording to be read. `given` overrules the file, and the file its `machine`'s row."""
 
     file: Path
@@ -37,7 +37,7 @@ class Reading(NamedTuple):
 
 def gather(
     paths: Iterable[Path], options: Row, encoding: str, problems: list[str]
-) -> list[Reading]:
+) -> list[Pending]:
     """Each recording in `paths`, once. The `options` overrule the tables' columns.
 
     A faulty table, and a folder without a recording, are added to `problems`.
@@ -45,7 +45,7 @@ def gather(
     if "bearing" in options:
         options = {**dict.fromkeys(FaultOrders._fields, ""), **options}
     tables = _Tables(encoding, problems)
-    readings: dict[tuple[Path, str], Reading] = {}
+    readings: dict[tuple[Path, str], Pending] = {}
     for path in paths:
         for reading in tables.under(path):
             given = {**reading.given, **options}
@@ -78,7 +78,7 @@ class _Tables:
     known: dict[Path, dict[Path, list[Row]]] = field(default_factory=dict)
     plants: dict[Path, Plant | None] = field(default_factory=dict)
 
-    def under(self, path: Path) -> Iterator[Reading]:
+    def under(self, path: Path) -> Iterator[Pending]:
         """In a folder, what its tables list comes first and in their order, then the rest."""
         if is_table(path, NAME):
             yield from self._listed(path.parent)
@@ -94,23 +94,23 @@ class _Tables:
         else:
             yield from self._describing(path)
 
-    def _listed(self, folder: Path) -> Iterator[Reading]:
+    def _listed(self, folder: Path) -> Iterator[Pending]:
         for rows in self._of(_absolute(folder)).values():
-            yield from (Reading(folder / row["path"], row, None, self.encoding) for row in rows)
+            yield from (Pending(folder / row["path"], row, None, self.encoding) for row in rows)
 
-    def _describing(self, file: Path) -> list[Reading]:
+    def _describing(self, file: Path) -> list[Pending]:
         """By the nearest table above the file, else by its machine, else as a published file."""
         absolute = _absolute(file)
         for folder in absolute.parents:
             if rows := self._of(folder).get(absolute):
-                return [Reading(file, row, None, self.encoding) for row in rows]
+                return [Pending(file, row, None, self.encoding) for row in rows]
         try:
             if points := self._points(absolute):
-                return [Reading(file, {}, row, self.encoding) for row in points]
+                return [Pending(file, {}, row, self.encoding) for row in points]
         except BearingflowError as error:
             self.problems.append(f"{file}: {error}")
             return []
-        return [Reading(file, (file.is_file() and recognise(file)) or {}, None, self.encoding)]
+        return [Pending(file, (file.is_file() and recognise(file)) or {}, None, self.encoding)]
 
     def _points(self, file: Path) -> list[dict[str, str]]:
         """The file's rows of `machines.csv`, as the monitor would take them."""

@@ -6,6 +6,7 @@ import pytest
 
 from bearingflow import BearingflowError, load, read
 from bearingflow.data.reading import recording_of
+from bearingflow.data.selection import select_domains
 from bearingflow.datasets.simulator import simulate
 from bearingflow.readers.channel import Channel, Timing
 
@@ -120,3 +121,13 @@ def test_an_unknown_unit_is_refused_as_a_keyword_and_noted_in_a_table(file):
         read(file, channel="x", unit="volts")
     recording = one({"unit": "Boiler 2"})
     assert (recording.unit, len(recording.warnings)) == ("", 1)
+
+
+def test_a_confirmed_row_is_in_the_source_whatever_is_selected():
+    rows = [
+        {"load": "0"},
+        {"load": "3"},
+        {"confirmed": "today"},
+        {"load": "3", "confirmed": "today"},
+    ]
+    assert select_domains(rows, {"load": 0}, {"load": 3}) == ([0, 2, 3], [1])

@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 import bearingflow as bf
+from bearingflow import parallel
 from bearingflow.bearings import fault_orders
 from bearingflow.cli.tables import print_table
 from bearingflow.datasets.simulator import FAULTS, Rig, simulate, write
-from bearingflow.tasks.diagnosing import batch
 from bearingflow.tasks.diagnosing.batch import diagnose_all
 from bearingflow.tasks.diagnosing.choosing import UNTRAINED, choose_model
 from bearingflow.tasks.diagnosing.inputs import gather
@@ -121,9 +121,9 @@ def test_worker_processes_give_the_same_results_in_the_same_order(folder, monkey
 
     readings = gather([folder, folder / "absent.wav"], {}, "utf-8", [])
     alone = results()
-    monkeypatch.setattr(batch, "SAMPLED", 1)
-    monkeypatch.setattr(batch, "WORTH_WORKERS", 0)
-    monkeypatch.setattr(batch, "SLOWEST", 1000)
+    monkeypatch.setattr(parallel, "SAMPLED", 1)
+    monkeypatch.setattr(parallel, "WORTH_WORKERS", 0)
+    monkeypatch.setattr(parallel, "SLOWEST", 1000)
     assert results() == alone
     assert (len(alone[0]), len(alone[1])) == (4, 1)
 
