@@ -1,4 +1,4 @@
-"""The families of transfer tasks on the public rigs, as cells for the comparison runner.
+"""The families of transfer tasks on the public rigs, as jobs for the comparison runner.
 
 Each target recording is cut in half in time. First halves are there to adapt on, without labels
 unless a family gives shots, and second halves are scored.
@@ -19,7 +19,7 @@ from bearingflow.data.recordings import load
 from bearingflow.data.selection import describe
 from bearingflow.datasets.disturbances import Disturbance, Wave, disturb, hiss
 from bearingflow.settings import Settings
-from bearingflow.tasks.comparison.runner import Cell
+from bearingflow.tasks.comparison.runner import Job
 from benchmarks.command import Rigs
 
 LOADS = list(permutations(range(4), 2))
@@ -46,7 +46,7 @@ class Task(NamedTuple):
     length: int
     shots: int = 0
 
-    def cell(self, method: str) -> Cell:
+    def job(self, method: str) -> Job:
         settings = {
             "data": {"rate": self.corpus.rate},
             "source": self.source,
@@ -57,7 +57,9 @@ class Task(NamedTuple):
             "model": {"name": method},
         }
         name = f"{describe(self.source)} to {describe(self.target)}"
-        return Cell(self.dataset, method, name, Settings.parse(settings, "benchmark"))
+        return Job(self.dataset, method, name, Settings.parse(settings, "benchmark"))
+
+    cell = job
 
 
 Family = Callable[[Rigs], Iterator[Task]]
@@ -130,11 +132,11 @@ def coloured_noise(
 
 
 def _band_noise(
-    times: Wave, shaft: float, rng: np.random.Generator, *, low: float, high: float
+    times: Wave, turns: Wave, rng: np.random.Generator, *, low: float, high: float
 ) -> Wave:
     hertz = rfftfreq(len(times), times[1])
     inside = (hertz >= low) & (hertz <= high)
-    return np.asarray(irfft(rfft(hiss(times, shaft, rng)) * inside, len(times)))
+    return np.asarray(irfft(rfft(hiss(times, turns, rng)) * inside, len(times)))
 
 
 def _noisy(clean: list[Recording], by: Disturbance) -> list[Recording]:
@@ -190,11 +192,3 @@ FAMILIES: dict[str, Family] = {
 POOLED = "unseen bearing"  # its predictions are pooled over each rig's tasks, and then scored
 # `adi` cannot be downloaded, so `--data` must hold it.
 NEED_ADI = {"speed, `adi`", "speed, `adi` by size", "to `adi`"}
-ONLY_AUTO = NEED_ADI | {
-    "load, no bearing given",
-    "load at 48 kHz",
-    "load, `cwru-fan`",
-    "speed, no bearing given",
-    "partial, `hit`",
-    "coloured noise, `hit`",
-}

@@ -1,87 +1,124 @@
-"""Naming a target's unlabelled states, so that they become known ones.
+"""Naming a target's unlabelled recordings, so that they become prototypes.
 
-Whole recordings are matched, since their mean sound is far more exact than a window's. Nothing
-assumes that the target holds every class, or holds them in any proportion.
+Another condition does two things to every bearing alike: it adds a floor of noise in each band,
+and it shifts the signature. Both are estimated while the recordings are matched to the source's
+prototypes. Nothing assumes that the target holds every class, or holds them in any proportion.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
-from bearingflow.models.auto import condition, sound
-from bearingflow.models.auto.memory import REACH, STEEP, Memory
-from bearingflow.models.auto.states import States
-from bearingflow.models.base import Array
+from bearingflow.models.auto import constants, signature
+from bearingflow.models.auto.metric import Metric, Points
+from bearingflow.models.auto.prototypes import Prototypes
+from bearingflow.models.auto.weighing import Classifier, familiarity, likeness
+from bearingflow.signals.preprocessing import Array
 
-STEEPNESS = 10  # of a match's odds with distance
-UNAIDED = 1.4  # how much farther sound is trusted where there are no kinematics to turn to
-RIVALRY = 3.0  # the most log odds that a class loses because other states have claimed it
-ALIKE = 0.3  # of the radius: states this close are one claimant
-CAUTION = 1.5  # imagined states that show no shift, which hold back an estimate from few
-CERTAIN = 0.9  # the belief that it takes to name a state when no other class is there to compare
-ROUNDS = 4
+BALANCING = 10  # steps of Sinkhorn's iteration
 
 
-def adopt(memory: Memory, source: States, heard: States) -> Memory:
-    """The memory with the `heard` states in it. Its first rows must be those of `source`."""
-    taught = memory.beliefs[: len(source.labels)]
-    in_source = taught.any(axis=0)
-    sounds, shown = heard.sounds[:, sound.LASTING], heard.signs
-    apart = sound.distances(sounds, sounds, memory.tolerant)
-    claims = 1 / np.exp(-((apart / (ALIKE * memory.radius)) ** 2)).sum(axis=1)
-    reach = REACH * np.where(shown.any(axis=1), 1, UNAIDED)
-    reach = np.sqrt(reach**2 + memory.noise / heard.windows)[:, None]
-    to_shots = memory.distances(heard.sounds)[:, len(taught) :]
+class Match(NamedTuple):
+    """The target's recordings against the `source`'s prototypes, under one noise floor."""
 
-    shifts, coverage, least = np.zeros_like(sounds), 0.0, np.zeros((len(sounds), 1))
-    for _ in range(ROUNDS):
-        found = condition.match(sounds - shifts, source, taught.T > 0, memory.tolerant)
-        # A shift may change which state is nearest, but cannot make a strange bearing a known one.
-        nearest = found.distances.min(axis=1, keepdims=True)
-        least = np.maximum(least, nearest)
-        distances = np.hstack([found.distances * least / nearest, to_shots])
-        known, new = memory.known(distances / reach, shown, STEEPNESS), memory.new(distances, shown)
-        known = _contested(known, new, claims, RIVALRY * coverage)
-        total = (known + new).sum(axis=1, keepdims=True)
-        beliefs, matched = (known + new) / total, known / total * in_source
-        present = np.minimum(claims @ beliefs, 1)
-        coverage = max(present.sum() - 1, 0) / max(len(present) - 1, 1)
-        # What a condition does to one class, it partly does to all. No class vouches for itself.
-        others = claims * (1 - beliefs @ beliefs.T) * (1 - np.eye(len(claims)))
-        residuals = np.einsum("sc,scf->sf", matched, sounds[:, None] - found.fitted)
-        shifts = others @ residuals / (others @ matched.sum(axis=1) + CAUTION)[:, None]
-
-    named = beliefs.max(axis=1) >= CERTAIN * (1 - coverage)
-    trust = _trust(memory, shown, beliefs, distances)
-    # A fault that comes later must not be drawn to the target's states by their shared condition.
-    weights = (named * claims)[:, None] * beliefs * in_source
-    if weights.any():
-        absent = taught @ present < 0.5
-        guessed = condition.moved(source, sounds, found, weights).take(absent)
-        memory = memory.extended(guessed, taught[absent], np.zeros(absent.sum()))
-    return memory.extended(heard.take(named), beliefs[named], trust[named])
+    source: Prototypes  # with the floor added
+    spread: float  # the rms distance between those
+    distances: Array  # by recording and prototype, after the shift
+    discounts: Array  # by prototype: the factor on its odds for being crowded
+    weights: Array  # by recording: 1 over the number of recordings like it
+    shift: Array  # on the metric's axes
+    misfit: float  # the weighted mean log distance to the matched prototype
 
 
-def _contested(known: Array, new: Array, claims: Array, cap: float) -> Array:
-    """The odds after a price on each class that more than its share of the states claim.
+def adapt(classifier: Classifier, source: Prototypes, target: Prototypes) -> Classifier:
+    """The classifier with the unlabelled `target` among its prototypes.
 
-    This is Sinkhorn's iteration with a `cap` on the price: it settles near ties in favour of a
-    class that nobody else wants, and leaves a clear match alone.
+    Its prototypes so far are those of `source`, and then those of the target's labelled windows.
     """
-    prices = np.zeros(known.shape[1])
-    claims = claims / max(1, claims.sum() / len(prices))
-    for _ in range(40):
-        offered = known * np.exp(-prices)
-        demand = claims @ (offered / (offered + new).sum(axis=1, keepdims=True))
-        prices = np.clip(prices + np.log(demand + 1e-30), 0, cap)
-    return np.asarray(offered)
+    metric, taught = classifier.metric, classifier.prototypes
+    agreement = classifier.agreement(target.features) @ source.beliefs.T
+    clean = match(source, target, metric, agreement)
+    noisy = match(under_floor(source, target), target, metric, agreement)
+    # A floor that is read from few recordings fits them whether it is there or not.
+    gain = (clean.misfit - noisy.misfit) * noisy.weights.sum()
+    best = noisy if gain > constants.FLOOR_COST else clean
+
+    # Noise makes all prototypes alike, so a distance counts against the spread that is left.
+    distances = best.distances * clean.spread / best.spread
+    # A discount changes which prototype is nearest, but not how familiar a recording is.
+    crowded = distances / best.discounts ** (1 / constants.STEEPNESS)
+    crowded *= distances.min(axis=1, keepdims=True) / crowded.min(axis=1, keepdims=True)
+    shots = taught.take(np.arange(len(source.trust), len(taught.trust)))
+    distances = np.hstack([crowded, metric.distances(target.points(metric), shots.points(metric))])
+    in_target = classifier._replace(prototypes=best.source.joined(shots))
+    beliefs = in_target.probabilities(target.features, distances)
+    named = target._replace(beliefs=beliefs, trust=familiarity(distances))
+    return classifier._replace(prototypes=taught.joined(named, _absent(best, beliefs, metric)))
 
 
-def _trust(memory: Memory, shown: Array, beliefs: Array, distances: Array) -> Array:
-    """Whether each state is no farther from its class than the target's states are as a rule."""
-    best = beliefs.argmax(axis=1)
-    own = np.where(memory.beliefs.T[best] > 0, distances, np.inf).min(axis=1)
-    drifts = [own[best == number].min() for number in np.unique(best)]
-    # It takes kinematics and a second class to tell another machine from a new fault.
-    limit = np.where(shown.any(axis=1) & (len(drifts) > 1), np.inf, UNAIDED * memory.radius)
-    radius = np.clip(1.5 * np.median(drifts), memory.radius, limit)
-    strange = memory.strange(shown, best)
-    return np.asarray(~strange / (1 + (own / radius) ** (2 * STEEP)))
+def under_floor(source: Prototypes, target: Prototypes) -> Prototypes:
+    """The source under the noise that the target may hold: what all its recordings share."""
+    floor = constants.NOISE * signature.powers(target.features).min(axis=0)
+    return source.with_signatures(signature.under_noise(source.features, floor))
+
+
+def match(source: Prototypes, target: Prototypes, metric: Metric, agreement: Array) -> Match:
+    """Match and estimate the shift in turn. `agreement` is P(lines | prototype) by recording."""
+    prototypes, recordings = source.points(metric), target.points(metric)
+    spread = float(np.sqrt(np.mean(metric.distances(prototypes, prototypes) ** 2)))
+    room, weights = (_weights(each, metric, spread) for each in (prototypes, recordings))
+    room *= max(1, weights.sum() / room.sum())
+
+    shifts = np.zeros_like(recordings.coordinates)
+    for _ in range(1 + constants.ROUNDS):
+        distances = metric.distances(recordings.moved(-shifts), prototypes)
+        shares, discounts = share_out(likeness(distances) * agreement, weights, room)
+        residuals = _residuals(recordings, prototypes, shares)
+        # A recording's shift is read from those that match other prototypes. Its own residual
+        # would only confirm its first match.
+        witnesses = weights * (1 - shares @ shares.T) * (1 - np.eye(len(weights)))
+        shifts = witnesses @ residuals / (witnesses.sum(axis=1) + constants.CAUTION)[:, None]
+
+    misfit = np.average((shares * np.log(distances)).sum(axis=1), weights=weights)
+    shift = np.average(residuals, axis=0, weights=weights)
+    return Match(source, spread, distances, discounts, weights, shift, float(misfit))
+
+
+def share_out(odds: Array, weights: Array, room: Array) -> tuple[Array, Array]:
+    """Each recording's share in each prototype, and each prototype's discount.
+
+    Two unlike recordings are seldom of one bearing, so a prototype that more claim than it has
+    `room` for is discounted. This is unbalanced optimal transport: it settles a near tie in favour
+    of a prototype that no other recording claims, and leaves a clear match alone.
+    """
+    shares = odds / odds.sum(axis=1, keepdims=True)
+    discounts = np.ones(len(room))
+    for _ in range(BALANCING):
+        demand = weights @ shares / discounts
+        discounts = np.maximum(demand / room, 1) ** -constants.CROWDING
+        shares = odds * discounts / (odds @ discounts)[:, None]
+    return shares, discounts
+
+
+def _weights(points: Points, metric: Metric, spread: float) -> Array:
+    """1 over the number of points like each, so that a bearing counts once however often met."""
+    alike = np.exp(-((metric.distances(points, points) / (constants.ALIKE * spread)) ** 2))
+    return np.asarray(1 / alike.sum(axis=1).clip(1))
+
+
+def _residuals(recordings: Points, prototypes: Points, shares: Array) -> Array:
+    """Each recording less its prototypes, on the axes that were measured for both."""
+    a, b = recordings.coordinates, prototypes.coordinates
+    return np.asarray(a * (shares @ (b != 0)) - (a != 0) * (shares @ b))
+
+
+def _absent(found: Match, beliefs: Array, metric: Metric) -> Prototypes:
+    """The classes that the target lacks, as they would be there.
+
+    Otherwise a later fault would be drawn to the target's healthy prototype by their shared
+    condition. They are guesses, so no verdict trusts them.
+    """
+    absent = found.source.take(found.source.beliefs @ (found.weights @ beliefs) < 0.5)
+    moved = absent.points(metric).moved(found.shift).coordinates
+    guessed = absent.with_signatures(moved @ np.linalg.inv(metric.axes))
+    return guessed._replace(trust=np.zeros(len(moved)))

@@ -7,7 +7,7 @@ import pytest
 
 import bearingflow as bf
 from bearingflow.datasets.disturbances import disturb, hiss
-from bearingflow.datasets.simulator import FAULTS, Rig, simulate
+from bearingflow.datasets.simulator import FAULTS, Rig, simulate, stopped
 
 OTHER = Rig("other", "6308", rpm=1180, modes=((700, 0.06), (1900, 0.03), (4600, 0.04)), noise=0.2)
 
@@ -47,9 +47,9 @@ def test_it_names_faults_in_what_it_has_never_met(model, how):
     assert verdicts(model, rig(FAULTS[1:], **how)) == list(FAULTS[1:])
 
 
-def test_another_machine_s_healthy_bearing_is_given_no_fault(model):
+def test_another_machine_s_healthy_bearing_is_cleared(model):
     healthy = rig(["healthy"], rig=OTHER, seed=1)
-    assert verdicts(model, healthy)[0] in ("healthy", "unknown")
+    assert verdicts(model, healthy) == ["healthy"]
     assert verdicts(bf.fit(rig(), rig(rig=OTHER), shots=0), healthy) == ["healthy"]
 
 
@@ -69,23 +69,23 @@ def test_it_adapts_to_noise_on_short_windows():
 
 @pytest.mark.parametrize("untaught", FAULTS[1:])
 @pytest.mark.parametrize("severity", [0.8, 2])
-def test_a_fault_that_it_was_not_taught_is_unknown(untaught, severity):
+def test_a_fault_that_it_was_not_taught_is_named_by_its_part(untaught, severity):
     taught = [fault for fault in FAULTS if fault != untaught]
     model = bf.fit(rig(taught))
     found = model.diagnose(simulate(untaught, severity=severity, seed=1))
-    assert (found.verdict, found.healthy) == ("unknown", False)
+    assert (found.verdict, found.healthy) == (untaught, False)
     assert verdicts(model, rig(taught, seed=1)) == taught
 
 
 def test_an_untaught_fault_in_the_target_is_not_adopted_as_healthy():
     model = bf.fit(rig(["healthy", "outer"]), rig(["healthy", "inner"], load=1), shots=0)
-    assert verdicts(model, rig(["healthy", "inner"], load=1, seed=1)) == ["healthy", "unknown"]
+    assert verdicts(model, rig(["healthy", "inner"], load=1, seed=1)) == ["healthy", "inner"]
 
 
 def test_healthy_recordings_alone_are_enough_to_start_with():
     assert verdicts(bf.fit(rig(["healthy"])), rig(seed=1)) == list(FAULTS)
-    labels_hidden = bf.fit(bare(rig(["healthy"])))
-    assert verdicts(labels_hidden, bare(rig(seed=1))) == [
+    without_nameplate = bf.fit(bare(rig(["healthy"])))
+    assert verdicts(without_nameplate, bare(rig(seed=1))) == [
         "healthy",
         "unknown",
         "unknown",
@@ -93,12 +93,12 @@ def test_healthy_recordings_alone_are_enough_to_start_with():
     ]
 
 
-def test_without_speed_and_bearing_it_works_by_sound_and_says_so():
+def test_without_speed_and_bearing_it_works_by_the_spectrum_and_says_so():
     model = bf.fit(bare(rig()))
-    assert any("by their sound alone" in note for note in model.notes)
+    assert any("by their spectral signature alone" in note for note in model.notes)
     assert verdicts(model, bare(rig(seed=1))) == list(FAULTS)
     [note] = model.diagnose(bare(rig(seed=1))[0]).notes
-    assert "no speed (--rpm) and no bearing (--bearing)" in note
+    assert "no speed is given" in note
 
 
 def test_the_spelling_of_labels_plays_no_part(model):
@@ -128,3 +128,59 @@ def test_recordings_of_one_window_each_will_do():
 def test_a_load_between_known_ones_is_no_cause_for_alarm():
     model = bf.fit(rig() + rig(load=1), rig(load=3))
     assert verdicts(model, rig(load=2)) == list(FAULTS)
+
+
+def test_a_nameplate_speed_does_as_well_as_the_true_one():
+    def nameplate(recordings):
+        return [replace(r, rpm=1.15 * r.rpm) for r in recordings]
+
+    model = bf.fit(nameplate(rig()))
+    assert verdicts(model, nameplate(rig(rig=OTHER))) == list(FAULTS)
+
+
+def test_a_stopped_machine_is_never_healthy_even_if_it_was_labelled_so():
+    model = bf.fit([*rig(), replace(stopped(), label="healthy")])
+    found = model.diagnose(stopped(seed=1))
+    assert (found.verdict, found.healthy) == ("unknown", False)
+    assert "stopped" in found.reason
+
+
+def relabelled(recordings, **names):
+    return [replace(r, label=names.get(r.label, r.label)) for r in recordings]
+
+
+@pytest.mark.parametrize(
+    ("taught", "elsewhere"),
+    [("Innenring", "Innenring"), ("IR", "IR"), ("IR007", "inner"), ("inner, severe", "inner")],
+)
+def test_a_new_bearing_s_fault_gets_the_user_s_name_unless_that_claims_a_size(taught, elsewhere):
+    model = bf.fit(relabelled(rig(), inner=taught))
+    assert verdicts(model, rig(["inner"], seed=1) + rig(["inner"], rig=OTHER)) == [
+        taught,
+        elsewhere,
+    ]
+
+
+def test_two_classes_of_one_part_leave_a_new_bearing_s_fault_to_its_part():
+    model = bf.fit(
+        relabelled(rig(), inner="pit") + relabelled(rig(["inner"], load=3), inner="crack")
+    )
+    assert verdicts(model, rig(["inner"], rig=OTHER)) == ["inner"]
+
+
+def test_lines_that_were_labelled_healthy_are_no_alarm_and_others_still_are():
+    accepted = relabelled(rig(["outer"]), outer="healthy")
+    model = bf.fit(rig(["healthy"]) + accepted)
+    assert verdicts(model, rig(["outer", "inner"], seed=1)) == ["healthy", "inner"]
+
+
+def test_early_impacts_are_not_cleared_where_fault_lines_cannot_be_read():
+    model = bf.fit(bare(rig(["healthy"])))
+    found = model.diagnose(*bare([simulate("inner", severity=1, seed=1)]))
+    assert found.verdict == "unknown"
+    assert "near healthy, which showed no such impacts" in found.reason
+
+
+def test_a_source_without_a_nameplate_can_judge_recordings_with_one_and_the_reverse(model):
+    assert verdicts(bf.fit(bare(rig())), rig(seed=1)) == list(FAULTS)
+    assert verdicts(model, bare(rig(seed=1))) == list(FAULTS)

@@ -1,0 +1,1 @@
+"""The default method on the public rigs. It writes docs/benchmarks.md."""

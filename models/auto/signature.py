@@ -1,0 +1,125 @@
+"""A window's spectral signature: what `auto` compares. Offset and gain play no part in it."""
+
+from functools import lru_cache
+
+import numpy as np
+from scipy.fft import ifft, next_fast_len, prev_fast_len, rfft
+
+from bearingflow.bearings import FaultOrders
+from bearingflow.models.auto import constants
+from bearingflow.models.auto.constants import BANDS, ENVELOPES
+from bearingflow.signals.preprocessing import Array, Floats, standardise
+
+# The columns. One that could not be measured is exactly 0, and is left out of every comparison.
+LEVELS = slice(0, BANDS)
+IMPULSIVENESS = slice(BANDS, BANDS + ENVELOPES)
+PERIODICITY = slice(IMPULSIVENESS.stop, IMPULSIVENESS.stop + 4)
+DEFECT_PERIODS = slice(PERIODICITY.start, PERIODICITY.stop - 1)  # without the shaft's
+WIDTH = PERIODICITY.stop
+
+GAUSSIAN = np.log(np.pi / 4) / 2 + np.euler_gamma / 2  # log(mean) - mean(log) of noise's envelope
+TINY = np.float32(1e-12)
+
+
+def measure(
+    windows: Floats, *, rate: float, rpm: float | None, orders: FaultOrders | None
+) -> Floats:
+    """A signature for each window.
+
+    `LEVELS` is the mean log power in each band. Averaging after the logarithm follows the
+    resonances, which stay where they are, and hardly the tones, which move with the speed.
+    `IMPULSIVENESS` is how far each wide band's envelope is from that of steady noise.
+    `PERIODICITY` is the envelope's autocorrelation at the periods of BPFI, BPFO, 2 x BSF and the
+    shaft. It needs only two impacts in a window, where a line in a spectrum needs dozens.
+    """
+    frames = _frames(windows)
+    spectra = _spectra(frames)
+    levels = band_means(np.log(spectra.real**2 + spectra.imag**2 + TINY), BANDS).mean(axis=1)
+    envelopes, trimmed = _envelopes(spectra)
+    impulsiveness = -np.log(envelopes).mean(axis=(1, 3)) - np.float32(GAUSSIAN)
+
+    periodicity = np.zeros((len(windows), 4), dtype=np.float32)
+    if rpm:
+        # The frames' envelopes are joined again, with zeros in place of their trimmed ends.
+        envelope = np.pad(envelopes.mean(axis=2) - 1, [(0, 0), (0, 0), (trimmed, trimmed)])
+        per_turn = envelope.shape[-1] / frames.shape[-1] * rate * 60 / rpm
+        defects = (orders.bpfi, orders.bpfo, 2 * orders.bsf) if orders else (None,) * 3
+        for column, order in enumerate((*defects, 1)):
+            if order:
+                joined = envelope.reshape(len(windows), -1)
+                periodicity[:, column] = _autocorrelation(joined, per_turn / order)
+    return np.hstack([_centred(levels), impulsiveness, periodicity])
+
+
+def powers(signatures: Array) -> Array:
+    """The power in each band, as a multiple of the mean over the bands."""
+    power = np.exp(signatures[:, LEVELS])
+    return np.asarray(power / power.mean(axis=1, keepdims=True))
+
+
+def under_noise(signatures: Array, floor: Array) -> Array:
+    """The signatures with steady noise added, whose power by band is `floor`, as in `powers`."""
+    power = powers(signatures)
+    signal, noise = band_means(power, ENVELOPES), band_means(floor, ENVELOPES)
+    # Noise fills the lulls between impacts, whose power is exp(-2 impulsiveness) of the mean.
+    lulls = signal * np.exp(-2 * signatures[:, IMPULSIVENESS])
+    impulsiveness = np.log((signal + noise) / (lulls + noise)) / 2
+    signal_share = (signal / (signal + noise)).mean(axis=1, keepdims=True)
+    periodicity = signatures[:, PERIODICITY] * signal_share
+    return np.hstack([_centred(np.log(power + floor)), impulsiveness, periodicity])
+
+
+def band_means(values: Array, count: int) -> Array:
+    """The mean of each of `count` equal stretches. With too few values, stretches repeat them."""
+    edges = np.arange(count + 1) * values.shape[-1] // count
+    widths = np.maximum(np.diff(edges), 1).astype(values.dtype)
+    return np.asarray(np.add.reduceat(values, edges[:-1], axis=-1) / widths)
+
+
+def _centred(levels: Array) -> Array:
+    return np.asarray(levels - levels.mean(axis=-1, keepdims=True))
+
+
+def _frames(windows: Floats) -> Floats:
+    """Each window as adjoining frames of about `FRAME` samples, on a new middle axis."""
+    count = max(1, round(windows.shape[-1] / constants.FRAME))
+    size = prev_fast_len(windows.shape[-1] // count, real=True)
+    return windows[:, : count * size].reshape(len(windows), count, size)
+
+
+def _spectra(frames: Floats) -> Array:
+    """Each frame's complex spectrum, without DC and as far as `USABLE`."""
+    size = frames.shape[-1]
+    spectra = rfft(standardise(frames) * _taper(size))
+    return np.asarray(spectra[..., 1 : int(size / 2 * constants.USABLE) + 1])
+
+
+@lru_cache(maxsize=8)
+def _taper(size: int) -> Floats:
+    """A Tukey window. scipy.signal has one, but takes half a second to import."""
+    inward = np.minimum(np.arange(size), np.arange(size)[::-1]) + 0.5
+    rise = np.minimum(inward / (constants.TAPER * size), 1)
+    return np.asarray(np.sin(np.pi / 2 * rise) ** 2, dtype=np.float32)
+
+
+def _envelopes(spectra: Array) -> tuple[Floats, int]:
+    """Envelopes with a mean of 1, by window, frame and band; and the points cut from each end."""
+    width = spectra.shape[-1] // ENVELOPES
+    bands = spectra[..., : ENVELOPES * width].reshape(*spectra.shape[:-1], ENVELOPES, width)
+    points = next_fast_len(width)
+    trimmed = round(points * constants.TAPER)
+    envelopes = np.abs(ifft(bands, points)[..., trimmed : points - trimmed]) + TINY
+    return envelopes / envelopes.mean(axis=-1, keepdims=True), trimmed
+
+
+def _autocorrelation(rows: Floats, lag: float) -> Array:
+    """Each row's correlation with itself about `lag` points later, or 0 if it cannot be had."""
+    size = rows.shape[1]
+    if not 2 <= lag <= (1 - constants.OVERLAP) * size:
+        return np.zeros(len(rows))
+    spread = max(constants.SLIP * lag, 0.6)  # never so narrow that it falls between two points
+    lags = np.arange(max(1, round(lag - 2 * spread)), round(lag + 2 * spread) + 1)
+    weights = np.exp(-0.5 * ((lags - lag) / spread) ** 2)
+    products = np.array([np.einsum("wt,wt->w", rows[:, k:], rows[:, :-k]) for k in lags])
+    energy = np.einsum("wt,wt->w", rows, rows) + TINY
+    return np.asarray(weights @ products / weights.sum() / (energy * (1 - lag / size)))
