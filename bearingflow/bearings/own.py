@@ -10,7 +10,7 @@ from bearingflow.errors import BearingflowError, refuse
 
 BEARINGS = "bearings.csv"
 # Higher up, a bearings.csv counts only beside one of these. It could be anyone's stock list.
-_COMPANIONS = ("params.yaml", "machines.csv", "recordings.csv")
+_COMPANIONS = ("params.yaml", "machines.csv", "recordings.csv", "recordings.xlsx")
 
 
 def own_bearings(recording: Path, encoding: str) -> Table:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from math import inf
 
 import numpy as np
 
@@ -9,10 +10,15 @@ from bearingflow.data.recording import unusable
 from bearingflow.data.selection import fold
 from bearingflow.errors import LISTED, BearingflowError
 from bearingflow.readers.channel import Channel
+from bearingflow.readers.facts import split_unit
 
 ALL = "all"
 
-_TACHO = re.compile(r"tach|keyphas|encoder|trigger|\b(rpm|speed|drehzahl|temp(erature)?)\b")
+# The whole name, since a "high speed shaft" or an "encoder end" may well carry an accelerometer.
+_OTHER_NAME = re.compile(
+    r"(shaft|motor|bearing)?(tach[a-z]*|keyphas[a-z]*|encoder|trigger|rpm|speed|drehzahl"
+    r"|temp|temperature)(pulses?|signal)?\d*"
+)
 _OTHER_UNITS = {"rpm", "hz", "°c", "degc", "°f", "k", "a", "ma", "n", "kn", "nm", "bar", "pa", "kw"}
 # As written, in any case, and without its struct or its unit.
 _SPELLINGS: tuple[Callable[[str], str], ...] = (
@@ -43,9 +49,7 @@ def choose(
     if single := _find(found, wanted):
         chosen = [single]
     elif fold(wanted) == ALL:
-        return _without(
-            others, lambda channel: unusable(channel.samples) or _not_vibration(channel)
-        )
+        return _without(others, _not_vibration)
     else:
         chosen = list(dict.fromkeys(named(found, part.strip()) for part in str(wanted).split("+")))
     if chosen == [tacho]:
@@ -94,10 +98,14 @@ def _without(
 
 
 def _not_vibration(channel: Channel) -> str:
-    if fold(channel.unit) in _OTHER_UNITS or _TACHO.search(fold(channel.name).replace("_", " ")):
+    name, _ = split_unit(channel.name.rpartition(".")[2])
+    if fold(channel.unit) in _OTHER_UNITS or _OTHER_NAME.fullmatch(name):
         return "is no vibration, by its name or its unit."
-    samples = channel.samples.astype(float)
-    height = (samples - samples.min()) / np.ptp(samples)
+    samples = channel.samples
+    low, high = float(samples.min()), float(samples.max())
+    if not 0 < high - low < inf:
+        return unusable(samples)
+    height = (samples.astype(float) - low) / (high - low)
     # Vibration spends its time near the middle of its range, and a pulse train at the two ends.
     at_ends = np.mean(np.abs(height - 0.5) > 0.3)
     if at_ends > 0.9 and np.count_nonzero(np.diff(height > 0.5)) >= 6:
@@ -105,4 +113,4 @@ def _not_vibration(channel: Channel) -> str:
     # That leaves nothing above about a 2,000th of the sampling rate.
     if np.diff(height).std() < 0.003 * height.std():
         return "changes too slowly to be vibration."
-    return ""
+    return unusable(samples)

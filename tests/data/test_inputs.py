@@ -62,6 +62,12 @@ def test_all_leaves_out_what_is_no_vibration_and_says_so(file):
         read(file, channel="x+z")
 
 
+def test_a_name_rules_a_channel_out_only_as_a_whole():
+    names = ["High speed shaft (g)", "Tacho 1 (V)", "attached", "run.bearing_temp"]
+    recording = recording_of("a", [Channel(name, X, TIMING) for name in names], {"channel": "all"})
+    assert [channel.channel for channel in recording.channels] == names[::2]
+
+
 def test_channels_that_were_not_recorded_together_are_not_read_together():
     found = [Channel("i", X[:99], TIMING), Channel("x", X, TIMING), Channel("v", X, Timing(2560))]
     recording = recording_of("a", found, {"channel": "all"})
