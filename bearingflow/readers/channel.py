@@ -45,7 +45,8 @@ class Channel:
     """One signal of a file. The `usual` one is read when the user names none.
 
     `speeds` are the file's columns of shaft speed, with a value for each of these samples. Their
-    unit is "rpm", or empty where the file states none. `time` is the start of the recording.
+    unit is "rpm", or empty where the file states none. `time` is the start of the recording, and
+    `sheet` the workbook's sheet that holds it.
     """
 
     name: str

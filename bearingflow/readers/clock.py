@@ -33,6 +33,10 @@ def timing_of(times: NDArray[Any], unit: str) -> Timing:
     if len(times) < 2 or times[0] == times[-1]:
         return Timing(doubt=f"{_SOURCE} does not advance, so it gives no rate.")
     shortest, longest = _extreme_steps(times)
+    if shortest < 0 and (bits := round(log2(min(-shortest, 2.0**64)))) in (16, 24, 32):
+        # A counter of so many bits turned over. If it did not, the step there becomes a gap.
+        times = np.unwrap(times, period=2.0**bits)
+        shortest, longest = _extreme_steps(times)
     if fault := _fault(times, shortest, longest):
         return _uneven(fault)
 

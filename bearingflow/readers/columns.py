@@ -98,12 +98,15 @@ def without_short(channels: Sequence[Channel]) -> list[Channel]:
         return []
     longest = max(channels, key=lambda channel: len(channel.samples))
 
-    def share(channel: Channel) -> float:
+    def is_long(channel: Channel) -> bool:
+        share = len(channel.samples) / len(longest.samples)
         rate, fastest = channel.timing.rate, longest.timing.rate
+        if fastest and not rate:
+            return share >= 0.5  # A trend, most likely.
         slower = fastest / rate if rate and fastest else 1
-        return max(slower, 1) * len(channel.samples) / len(longest.samples)
+        return share * max(slower, 1) >= SHORT_SHARE
 
-    return [channel for channel in channels if share(channel) >= SHORT_SHARE]
+    return list(filter(is_long, channels))
 
 
 def _leaf(column: Channel) -> str:

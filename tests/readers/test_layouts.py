@@ -42,6 +42,7 @@ AROUND = {
     "a trend above": ["Day,RMS", *rows(range(40), abs(A[:40])), "", *DATA],
     "a long header": [*(f"Setting {n},{n}" for n in range(1200)), *DATA],
     "spectrum above": [*SPECTRUM, "", *DATA],
+    "spectrum above, by its unit": ["X unit: Hz", "x,y", *rows(F, F), "", *DATA],
     "spectrum below": [*DATA, *SPECTRUM],
     "longer spectrum below": [*DATA, "", "CPM,peak", *rows(range(0, 9000, 6), np.ones(1500))],
     "statistics below": [*DATA, "Mean,0.01,0.02", "RMS,1.0,1.1"],
@@ -66,6 +67,8 @@ AROUND = {
     "a label in the first name": ["% Fields: time, a, b", *DATA[1:]],
     "any word before the names": ["Kopf,time,a,b", *DATA[1:]],
     "a label, saved by Excel": [";Headers,time,a,b", *rows(T, A, B, [])],
+    "a long trend above": ["RMS history", *rows(range(200), abs(A[:200])), "", *DATA],
+    "a titled spectrum below": [*DATA, "", "Spectrum", "x,y", *rows(N * 2.5, abs(A))],
     "a label, and remarks": [";Headers,time,a,b,,Remarks", *rows(T, A, B, [], [], ["ok"] * 600)],
     "a name too few": ["fs=25600", "a,b", *rows(N + 1, A, B)],
     "a ruler": ["time,a,b", "----,---,---", *DATA[1:]],
@@ -124,9 +127,24 @@ def test_numbers_that_look_like_words_are_not_passed_over(saved, lines, cause):
         channels(saved(*lines))
 
 
+@pytest.mark.parametrize("header", [["600"], ["25600", "600"], ["25600,600,1"]])
+def test_a_bare_count_or_rate_is_no_sample(saved, header):
+    assert found(saved(*header, *rows(A))) == [("1", None, A.tolist())]
+
+
+def test_titled_blocks_whose_clock_starts_anew_are_channels(saved):
+    assert found(saved("Left", *rows(T, A), "", "Right", *rows(T, B))) == both("1", "2")
+
+
+def test_labelled_settings_for_each_channel_are_no_names(saved):
+    lines = ["Legend,Channel1,Channel2", "Volts/Unit,1,1", "Data", *rows(A, B, [])]
+    assert found(saved(*lines)) == both("1", "2", None)
+
+
 def test_other_sheets_are_passed_over(workbook):
     file = workbook(
         fft=[["Order", "g"], *zip(F, F, strict=True)],
+        Spectrum=[["g"], *([value] for value in abs(A))],
         trend=[["RMS"], *([value] for value in A[:50])],
         wave=[["time", "a", "b"], *zip(T, A, B, strict=True)],
     )
@@ -248,6 +266,11 @@ def test_a_split_clock_is_no_channel_whenever_it_starts(saved, split, start):
         ("host clock", 1.7e9 + N / 400),
         ("seconds_elapsed", N / 400),
         ("Elapsed Time [µs]", N * 2500),
+        ("micros", (N * 2500 - 750_000) % 2**32),
+        (
+            "when",
+            [f"{12 - 11 * (n >= 300)}:{59 * (n < 300):02}:{(59.25 + n / 400) % 60:.4f}" for n in N],
+        ),
         ("millis", (N * 2.5).astype(int)),
         ("Zeit/min", N / 400 / 60),
         ("when", [f"00:{n / 400:07.4f}" for n in N]),

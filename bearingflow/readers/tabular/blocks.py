@@ -121,18 +121,25 @@ class _Strip:
         return [self._without_heading(run) for run in runs if len(run)]
 
     def _without_heading(self, run: Rows) -> Rows:
-        """The run, less a first row of numbers that is a count, a rate or the columns' numbers."""
-        if len(run) < SHORT or run[0] >= HEAD:
-            return run
-        grid, first, below = self.grid, run[0], run[1:SHORT]
-        cells = grid.cells(first)[self.span.start : self.span.stop]
-        filled = [cell for cell in cells if cell]
+        """The run, less any first rows of numbers that belong to the header."""
+        while len(run) >= SHORT and run[0] < HEAD and self._is_heading(run):
+            run = run[1:]
+        return run
+
+    def _is_heading(self, run: Rows) -> bool:
+        """Whether the first row is too short, numbers the columns, or states a count or a rate."""
+        grid, first, below = self.grid, run[0], run[4:HEAD]
+        if grid.lengths[first] <= self.columns[-1] < grid.lengths[run[4:SHORT]].min():
+            return True
+        cells = [cell for cell in grid.cells(first)[self.span.start : self.span.stop] if cell]
+        values = np.nan_to_num(grid.values[below][:, self.columns], posinf=0, neginf=0)
+        if not cells or not all(map(str.isdecimal, cells)) or not np.any(values % 1):
+            return False
+        whole = list(map(int, cells))
         # pandas heads columns that have no names with 0, 1, 2 and so on.
-        starts = (0, 1) if len(filled) > 2 else (0,)
-        numbered = any(filled == [str(n + at) for at in range(len(filled))] for n in starts)
-        fractions = np.any(grid.values[below][:, self.columns] % 1 > 0)
-        short = grid.lengths[first] <= self.columns[-1] < grid.lengths[below].min()
-        return run[1:] if short or (filled and numbered and fractions and not first) else run
+        counts_up = whole == list(range(whole[0], whole[0] + len(whole)))
+        numbered = not first and counts_up and whole[0] <= (len(whole) > 2)
+        return numbered or max(whole) > max(SHORT, 20 * np.abs(values).max())
 
     def _joined(self, runs: Sequence[Rows]) -> list[Rows]:
         """The runs, with those as one that only a repeated header divides."""
@@ -173,17 +180,17 @@ class _Strip:
         spaced = len(texts) < len(between)
         used = self.is_value[lower].any(axis=0)
         headed = self.is_word[texts][:, used].all(axis=1).any() and (used.sum() > 1 or spaced)
+        # Statistics and settings are short, and stand apart unless they are a row or two.
         shorter = min(len(upper), len(lower))
         aside = shorter < SHORT and (spaced or len(texts) > 1)
         tiny = shorter <= _TINY and not self.is_value[texts].any()
-        if not (headed or aside or tiny) or self._runs_on(upper, lower):
+        # A clock in the first column either runs on across the words, or starts anew.
+        clock = self.grid.values[:, self.columns[0]]
+        steps = np.diff(clock[np.concatenate([upper[-8:], lower[:8]])])
+        runs_on = len(self.columns) > 1 and 0 < steps.max() < 3 * steps.min()
+        restarts = spaced and clock[lower[0]] < clock[upper[-1]] and np.sum(steps <= 0) == 1
+        if runs_on or not (headed or aside or tiny or restarts):
             raise self._damage(int(texts[0]))
-
-    def _runs_on(self, upper: Rows, lower: Rows) -> bool:
-        """Whether a clock in the first column runs on from one run into the other."""
-        around = np.concatenate([upper[-4:], lower[:4]])
-        steps = np.diff(self.grid.values[around, self.columns[0]])
-        return bool(0 < steps.max() < 3 * steps.min()) and len(self.columns) > 1
 
     def _check_edges(self, rows: Rows) -> None:
         """A row next to the block that begins like its own is one of its own, and damaged."""

@@ -88,9 +88,11 @@ def _aligned(grid: Grid, block: Block, row: int) -> Headings:
         return {}
 
     surplus = cells[width:]
+    # Straight above the numbers, a name over a cell that is written empty is that cell's.
+    written = grid.lengths[sample].min() - start if row + 1 == block.rows[0] else 0
     if len(surplus) == 1 and _is_axis(cells[1]) and _first_rises(grid, block):
         del cells[0]
-    elif surplus and not _is_left_aligned(cells, width, grid.lengths[sample].min() - start):
+    elif surplus and not _is_left_aligned(cells, width, written):
         return {}
     elif (
         len(cells) == width - 1 > 1 and not any(map(_is_axis, cells)) and _first_rises(grid, block)
@@ -126,7 +128,7 @@ def _names_time(cell: str) -> bool:
 def _are_units(cells: Sequence[str]) -> bool:
     """A row of units may carry one word, such as `Sequence`, above the index."""
     words = [at for at, cell in enumerate(cells) if cell and not _looks_like_unit(cell)]
-    above_first = words == [0] and len(cells) > 1
+    above_first = words == [0] and any(cells[1:])
     above_last = words == [len(cells) - 1] and len(cells) > 2 and cells[0] == cells[1]
     return not words or above_first or above_last
 

@@ -20,13 +20,21 @@ from bearingflow.readers.tabular.statements import Cells, facts_in, start_in
 Columns = Mapping[int, NDArray[np.float64]]
 
 _MOSTLY_EMPTY = re.compile("event|mark|label|stat|flag|error|trig|info|tag", re.IGNORECASE)
-_DAY = 86400
+_SPECTRUM_TITLE = re.compile(
+    r"\W*((amplitude|power|frequency|envelope) )?(spectrum|fft|psd|spektrum|频谱)( data)?\W*",
+    re.IGNORECASE,
+)
+_HALF_DAY = 43200
 # So many rows at the top, beside a block and at the end may state facts.
 _NEAR = 100
 
 
 def columns_of(
-    grid: Grid, block: Block, values: Columns | None = None, facts: Sequence[Fact] = ()
+    grid: Grid,
+    block: Block,
+    values: Columns | None = None,
+    facts: Sequence[Fact] = (),
+    sheet: str = "",
 ) -> list[Channel]:
     """The block's columns with their names and facts. `facts` come from elsewhere in the file.
 
@@ -39,7 +47,10 @@ def columns_of(
     top = [grid.cells(row) for row in range(min(block.above.start, _NEAR))]
     # What the top of the file says holds for a later block that does not say otherwise.
     general = described("", np.empty(0), [*facts, *facts_in(top, grid.separator)])
+    shared = Timing() if general.timing.uneven else general.timing
     start = _start(grid, block) or start_in([*around, *top], grid.separator)
+    if _is_titled_spectrum(grid, block, sheet) and not any(map(is_time, names.values())):
+        around.append(["domain", "frequency"])
     length = len(values[block.columns[0]])
     values = {**values, **{at: np.full(length, np.nan) for at in _dead(grid, block, names)}}
     columns = []
@@ -53,9 +64,10 @@ def columns_of(
             replace(
                 column,
                 unit=units.get(at, "").strip("()[]-=_") or column.unit,
-                timing=general.timing if column.timing == Timing() else column.timing,
+                timing=shared if column.timing == Timing() else column.timing,
                 rpm=column.rpm or general.rpm,
                 time=start,
+                sheet=sheet,
             )
         )
     return columns
@@ -65,6 +77,11 @@ def channels_in(tables: Sequence[Sequence[Channel]]) -> list[Channel]:
     """The waveforms among the tables' columns. One that has no name goes by its number."""
     found = without_short(signals(*tables, aligned=True))
     return [replace(c, name=c.name or str(number)) for number, c in enumerate(found, 1)]
+
+
+def _is_titled_spectrum(grid: Grid, block: Block, sheet: str) -> bool:
+    titles = [" ".join(grid.cells(row)) for row in block.above[-3:]]
+    return any(map(_SPECTRUM_TITLE.fullmatch, [*titles, sheet]))
 
 
 def _start(grid: Grid, block: Block) -> datetime | None:
@@ -110,4 +127,6 @@ def _trimmed(samples: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def _past_midnight(seconds: NDArray[np.float64]) -> NDArray[np.float64]:
-    return np.asarray(seconds + _DAY * np.cumsum(np.diff(seconds, prepend=0) < -_DAY / 2))
+    """A time of day falls by 24 hours at midnight, or by 12 at one o'clock."""
+    half_days = np.maximum(np.round(-np.diff(seconds, prepend=seconds[0]) / _HALF_DAY), 0)
+    return np.asarray(seconds + _HALF_DAY * np.nancumsum(half_days))

@@ -17,7 +17,7 @@ from bearingflow.readers.tabular.table import channels_in, columns_of
 
 def read_workbook(file: Path, encoding: str) -> list[Channel]:
     grids = {name: _grid(rows) for name, rows in read_sheets(file).items() if rows}
-    blocks, sheets = {}, {}
+    blocks, tables = {}, []
     try:
         for name, grid in grids.items():
             blocks[name] = blocks_in(grid)
@@ -28,15 +28,9 @@ def read_workbook(file: Path, encoding: str) -> list[Channel]:
         rows = [grid.cells(row) for grid in settings for row in range(min(len(grid.kinds), HEAD))]
         facts = facts_in(rows, "\t")
         for name, grid in grids.items():
-            sheets[name] = [columns_of(grid, block, facts=facts) for block in blocks[name]]
+            tables += [columns_of(grid, block, facts=facts, sheet=name) for block in blocks[name]]
     except BearingflowError as error:
         raise BearingflowError(f"sheet {name!r}, {error}") from None
-    return _named_by_sheet(sheets)
-
-
-def _named_by_sheet(sheets: dict[str, list[list[Channel]]]) -> list[Channel]:
-    """The channels, under their sheets' names too if they come from more than one."""
-    tables = [[replace(c, sheet=name) for c in table] for name in sheets for table in sheets[name]]
     channels = channels_in(tables)
     if len({channel.sheet for channel in channels}) < 2:
         return channels
