@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from bearingflow.tasks.comparison.results import Comparison
 
 
-def run(project: Project, changes: Mapping[str, Any]) -> list[str]:
+def run(project: Project, changes: Mapping[str, Any], cluster: str | None = None) -> list[str]:
     """Write `changes` to `params.yaml` and run what is stale. Returns the stages that ran."""
     with project.locked():
         if changes:
@@ -20,14 +20,14 @@ def run(project: Project, changes: Mapping[str, Any]) -> list[str]:
             staleness.prepare(project, changes)
         if staleness.up_to_date(project):
             return []
-        _require_labels(project, {})
         with prefect_server(project.local) as ready:
+            _require_labels(project, {})
             staleness.prepare(project, {})
             # The server takes seconds to start: time enough for all that the stages will import.
             from bearingflow.flows.pipeline import pipeline
 
             ready()
-            return pipeline(project.root)
+            return pipeline(project.root, cluster)
 
 
 def _require_labels(project: Project, changes: Mapping[str, Any]) -> None:

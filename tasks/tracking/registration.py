@@ -40,7 +40,7 @@ def _subject(project: Project) -> str:
 
 
 def _file(project: Project) -> Path:
-    """An experiment's note does not count for the project: the champion was not challenged."""
+    """An experiment's note does not count for the project: it was not put up for promotion."""
     if project.experiment:
         return project.root / project.local.name / "experiment.json"
     return project.local / "registration.json"

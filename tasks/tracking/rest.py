@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import quote, urlsplit
 
 import requests
+from requests.auth import HTTPBasicAuth
 
 from bearingflow.errors import BearingflowError
 from bearingflow.tasks.servers.network import Unreachable, public
@@ -82,7 +83,7 @@ def _get(server: str, endpoint: str, **query: str) -> requests.Response:
         answer = requests.get(
             f"{server.rstrip('/')}/api/2.0/{endpoint}",
             query,
-            auth=(user.encode(), password.encode()) if user else None,
+            auth=HTTPBasicAuth(user.encode(), password.encode()) if user else None,
             headers={"Authorization": f"Bearer {token}"} if token else None,
             verify=certificate or True,
             timeout=PATIENCE_SECONDS,
