@@ -7,7 +7,7 @@ from bearingflow.tasks.project.folder import Project
 from bearingflow.tasks.promotion import loading
 from bearingflow.tasks.promotion.comparing import Candidate
 from bearingflow.tasks.promotion.holdout import HoldoutSet
-from bearingflow.tasks.promotion.rule import Contender, Decision, decide
+from bearingflow.tasks.promotion.rule import Decision, decide
 from bearingflow.tasks.servers.network import Unreachable
 from bearingflow.tasks.tracking import registration, registry, versions
 from bearingflow.tasks.tracking.runs import Tracker, connect
@@ -112,7 +112,3 @@ def promote(project: Project, number: str) -> str:
     if registered := registration.current(project):
         registration.save(project, registered._replace(decision=decision))
     return decision
-
-
-def contender(tracker: Tracker, version: str) -> Contender:
-    return Contender(*_candidate(tracker.project, versions.require(tracker.project, version))[1:])

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from bearingflow.models.model import Model
 from bearingflow.tasks.promotion import changes
 from bearingflow.tasks.promotion.comparing import Candidate, Comparison, compare
 from bearingflow.tasks.promotion.holdout import HoldoutSet
@@ -89,8 +88,3 @@ def _changed_labels(old: HoldoutSet, new: HoldoutSet, *, vindicated: bool) -> st
     was, now = changed[0]
     others = f", and {len(changed) - 1} more labels changed" if len(changed) > 1 else ""
     return f"{now.path} was {was.label!r} and is now {now.label!r}{others}"
-
-
-class Contender(NamedTuple):
-    model: Model
-    holdout_set: HoldoutSet

@@ -7,7 +7,7 @@ import logging
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -30,18 +30,27 @@ LOCATIONS = {
 logging.getLogger("mlflow.store.db.utils").setLevel(logging.CRITICAL)
 
 
-@contextmanager
-def default_store(uri: str) -> Iterator[None]:
+def default_store(uri: str) -> AbstractContextManager[None]:
     """MLflow resolves a `models:/` URI in its default store, whichever store it was given."""
-    former = os.environ.get("MLFLOW_TRACKING_URI")
-    os.environ["MLFLOW_TRACKING_URI"] = uri
+    return _variable("MLFLOW_TRACKING_URI", uri)
+
+
+def unpooled() -> AbstractContextManager[None]:
+    """A store that is opened inside closes its file after each query."""
+    return _variable("MLFLOW_SQLALCHEMYSTORE_POOLCLASS", "NullPool")
+
+
+@contextmanager
+def _variable(name: str, value: str) -> Iterator[None]:
+    former = os.environ.get(name)
+    os.environ[name] = value
     try:
         yield
     finally:
         if former is None:
-            del os.environ["MLFLOW_TRACKING_URI"]
+            del os.environ[name]
         else:
-            os.environ["MLFLOW_TRACKING_URI"] = former
+            os.environ[name] = former
 
 
 def artifact_root(database: Path) -> str:

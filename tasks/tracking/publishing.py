@@ -76,6 +76,8 @@ def _register(
     weights = registration.weights_hash(project)
     tags = {**lineage, "pretrained": f"models:/{parent}", champion.WEIGHTS: weights}
     version = registry.register(tracker, run_id, model, description, tags)
+    # Runs that differ only in their data, as most retrains do, would otherwise share a name.
+    tracker.rename(run_id, f"v{version} {outcome.title}")
     if project.experiment:
         registry.record(tracker, version, "Not considered for promotion, as an experiment.")
         return version, (

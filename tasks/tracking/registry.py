@@ -102,12 +102,6 @@ def find(tracker: Tracker, number_or_alias: str = CHAMPION) -> Version | None:
     return None
 
 
-def champion(tracker: Tracker) -> str | None:
-    """The version that holds the alias, if any does."""
-    found = find(tracker)
-    return found.number if found else None
-
-
 def set_champion(tracker: Tracker, version: str) -> None:
     tracker.client.set_registered_model_alias(tracker.store.model_name, CHAMPION, version)
 

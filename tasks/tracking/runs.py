@@ -49,7 +49,7 @@ class Tracker:
         """A new run's id. The run ends with the block, as failed if that raises."""
         marker, nesting = uuid4().hex, {"mlflow.parentRunId": parent} if parent else {}
         tags = {**(tags or {}), **nesting, open_runs.TAG: marker}
-        name = name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1]}…"
+        name = name[:LONGEST_NAME]
         with open_runs.marked(self.project, self.store, marker):
             run_id = self.client.create_run(self.experiment_id, None, tags, name).info.run_id
             try:
@@ -59,6 +59,9 @@ class Tracker:
                     self.client.set_terminated(run_id, "FAILED")
                 raise
             self.client.set_terminated(run_id, status)
+
+    def rename(self, run_id: str, name: str) -> None:
+        self.client.update_run(run_id, name=name[:LONGEST_NAME])
 
     def log(
         self,
@@ -145,7 +148,8 @@ def _create(database: Path) -> None:
     database.parent.mkdir(parents=True, exist_ok=True)
     draft = database.with_name(f"{database.name}.{uuid4().hex}.partial")
     try:
-        MlflowClient(sqlite_uri(draft))
+        with mlflow_private.unpooled():  # Windows renames no file that is open
+            MlflowClient(sqlite_uri(draft))
         draft.replace(database)
     except DBAPIError as error:
         raise BearingflowError(f"{database}: {error.orig}.") from error

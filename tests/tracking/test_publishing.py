@@ -1,10 +1,12 @@
 import json
 
+import psutil
 import pytest
 
 from bearingflow.errors import BearingflowError
 from bearingflow.models.experiment.training import Trial
 from bearingflow.tasks.project.folder import Project
+from bearingflow.tasks.tracking import runs
 from bearingflow.tasks.tracking.runs import connect
 from bearingflow.tasks.versioning import staleness
 from tests.support.operating import store
@@ -23,7 +25,9 @@ def test_a_version_and_its_logged_model_say_what_they_are(trained):
     assert datasets["balanced_accuracy"] == "test: load=3"
     assert datasets["source_balanced_accuracy"] == "validate: load=0,1"
     assert "source_only_balanced_accuracy" not in datasets
-    inputs = client.get_run(version.run_id).inputs.dataset_inputs
+    run = client.get_run(version.run_id)
+    assert run.info.run_name.startswith("v1 auto")
+    inputs = run.inputs.dataset_inputs
     assert set(datasets.values()) < {each.dataset.name for each in inputs}
 
 
@@ -36,6 +40,11 @@ def test_a_search_is_a_curve_and_a_long_name_is_cut(project):
     assert len(tracker.client.get_run(run_id).info.run_name) == 250
     nested = tracker.client.search_runs([tracker.experiment_id], "tags.kind = 'trial'")
     assert "pretrain 2: c=0.1" in {run.info.run_name for run in nested}
+
+
+def test_a_new_database_is_closed_when_it_takes_its_name(tmp_path):
+    runs._create(tmp_path / "mlflow.db")
+    assert not [file for file in psutil.Process().open_files() if str(tmp_path) in file.path]
 
 
 @pytest.mark.parametrize("name", ["pumps/north", "a:b", "line #2", " ", "..", "x" * 300])
