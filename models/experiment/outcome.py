@@ -150,7 +150,9 @@ def run_name(method: str, task: str, settings: Settings) -> str:
 
     Lists cut a name short, so whatever departs from the defaults comes before the task.
     """
-    changed = settings.model_dump(exclude={"source", "target"}, exclude_defaults=True)
+    # `init` writes the rate and the encoding, so they are the same in all of a project's runs.
+    unnamed: dict[str, Any] = {"source": True, "target": True, "data": {"rate", "encoding"}}
+    changed = settings.model_dump(exclude=unnamed, exclude_defaults=True)
     model = changed.pop("model", {})
     model.pop("name", None)
     named = {} if method != settings.model.name else model  # else `method` names the variant
