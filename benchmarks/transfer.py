@@ -30,7 +30,7 @@ def score(family: str, tasks: Sequence[Task], method: str, out: Path, /, **model
     `model` holds that section of the settings, whose `name` defaults to `method`.
     """
     chosen = {"model": ModelSettings(**{"name": method} | model)}
-    jobs = [task.cell(method) for task in tasks]
+    jobs = [task.job(method) for task in tasks]
     jobs = [replace(job, settings=job.settings.model_copy(update=chosen)) for job in jobs]
     corpora = {task.dataset: task.corpus for task in tasks}
     comparison = Comparison(family, jobs, corpora, out / family / method)

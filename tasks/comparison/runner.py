@@ -39,9 +39,6 @@ class Job:
         return names | {"shots": self.settings.transfer.shots, "seed": self.settings.seed}
 
 
-Cell = Job
-
-
 class Result(NamedTuple):
     """A row of `results.csv`, what MLflow gets besides, and the scored windows' answers."""
 
@@ -106,6 +103,3 @@ def _pretrain_once(code: str, source: Windows, settings: Settings) -> Trained:
     for oldest in list(_pretrained)[:-REMEMBERED]:
         _pretrained.pop(oldest, None)
     return trained
-
-
-run_cell = run_job

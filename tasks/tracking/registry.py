@@ -122,10 +122,6 @@ def record(tracker: Tracker, version: str, event: str) -> None:
         tracker.client.set_tag(found.run_id, EVENT, text)
 
 
-def uri_of(tracker: Tracker, version: str) -> str:
-    return f"models:/{tracker.store.model_name}/{version}"
-
-
 def download(tracker: Tracker, uri: str, folder: Path) -> None:
     """Copy all that lies under an MLflow URI into `folder`."""
     store = tracker.client.tracking_uri

@@ -13,8 +13,9 @@ from bearingflow.datasets.simulator import FAULTS, simulate
 from bearingflow.models import create
 from bearingflow.tasks.comparison.papers import PAPERS
 from bearingflow.tasks.project.folder import Project
+from bearingflow.tasks.promotion.loading import load_registered
 from bearingflow.tasks.stages.pipeline import STAGES
-from bearingflow.tasks.tracking import registration, registry
+from bearingflow.tasks.tracking import registration
 from bearingflow.tasks.tracking.runs import connect
 from bearingflow.tasks.versioning import staleness
 
@@ -36,8 +37,8 @@ def test_the_stages_register_a_model_that_diagnoses(name, project, bearingflow):
     assert scores["balanced_accuracy"] > 0.5  # twice chance, on a very short schedule
 
     filed = registration.current(study)
+    registered = load_registered(study, filed.version).model
     with connect(study) as tracker:
-        registered = registry.load(tracker, registry.uri_of(tracker, filed.version))
         nested = f"tags.mlflow.parentRunId = '{filed.run_id}'"
         trials = tracker.client.search_runs([tracker.experiment_id], nested)
         curve = tracker.client.get_metric_history(filed.run_id, "loss")
