@@ -113,8 +113,8 @@ def _own_bearings(project: Project) -> list[str]:
 
 def _entry(fields: dict[str, Any]) -> Entry:
     """JSON has turned each tuple into a list."""
-    tuples = {name: tuple(value) for name, value in fields.items() if isinstance(value, list)}
-    entry = Entry(**fields | tuples)
+    fields = {name: tuple(v) if isinstance(v, list) else v for name, v in fields.items()}
+    entry = Entry(**fields)
     return replace(entry, orders=entry.orders and FaultOrders(*entry.orders))
 
 
