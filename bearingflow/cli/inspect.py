@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def inspect(
     file: Annotated[Path, typer.Argument(help="A recording in any format that is read.")],
     rate: Annotated[float | None, typer.Option(help="In Hz, where the file states none.")] = None,
-    encoding: Annotated[str, typer.Option(help="Of a text file.")] = ENCODING,
+    encoding: Annotated[str, typer.Option(help="Of text with no byte-order mark.")] = ENCODING,
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON list.")] = False,
 ) -> None:
     """Show each channel of a file: its rate, length, unit, level and faults."""
@@ -33,6 +33,10 @@ def inspect(
     shown = ("name", "rate", "samples", "seconds", "unit", "rms", "rpm")
     rows = ([number, *(_cell(item[key]) for key in shown)] for number, item in enumerate(found, 1))
     print_table(["#", *shown], rows)
+    if start := found[0]["time"]:
+        echo(f"Recorded at {start}.")
+    if speeds := found[0]["speeds"]:
+        echo(f"Columns of speed, which --tacho can name: {', '.join(speeds)}.")
     notes: dict[str, list[str]] = {}
     for item in found:
         for note in item["notes"]:
@@ -64,6 +68,8 @@ def _summary(file: Path, channel: "Channel", given: float | None) -> dict[str, A
         "unit": channel.unit,
         "rms": recording.rms if np.isfinite(channel.samples).all() else None,
         "rpm": channel.rpm,
+        "speeds": [speed.name for speed in channel.speeds],
+        "time": channel.time and channel.time.isoformat(),
         "notes": notes,
     }
 

@@ -7,6 +7,8 @@ from dataclasses import replace
 from glob import escape
 from pathlib import Path
 
+import numpy as np
+
 from bearingflow.data.locating import is_file, walk
 from bearingflow.data.workbooks import WORKBOOKS, is_workbook
 from bearingflow.errors import BearingflowError, suggest
@@ -63,10 +65,24 @@ _PAPERWORK = re.compile(
 
 
 def channels(path: str | Path, *, encoding: str = ENCODING) -> list[Channel]:
-    """Every signal in a file, under names that differ. There is at least one."""
+    """Every signal in a file, under names that differ. There is at least one.
+
+    Args:
+        path: A file of any format that is read.
+        encoding: Of a text file that has no byte-order mark.
+
+    Raises:
+        BearingflowError: The file cannot be read. The message names it and the cause.
+
+    Example:
+        >>> [(channel.name, channel.timing.rate) for channel in channels("pump.tdms")]
+        [('MIH', 5000.0), ('MIA', 5000.0)]
+    """
     file = Path(path)
     try:
-        found = [channel for channel in _parse(file, encoding) if len(channel.samples)]
+        # An infinite sample is reported once its channel is chosen.
+        with np.errstate(all="ignore"):
+            found = [channel for channel in _parse(file, encoding) if len(channel.samples)]
     except BearingflowError as error:
         raise BearingflowError(f"{path}: {error}") from None
     except Exception as error:

@@ -197,6 +197,13 @@ def inspected(*arguments):
     return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
 
 
+def test_inspect_shows_the_start_and_the_columns_of_speed(tmp_path):
+    np.savez(tmp_path / "a.npz", x=A, rpm=1480 + B, start_time="2024-02-01 10:20")
+    shown = inspected(tmp_path / "a.npz")
+    assert "Recorded at 2024-02-01T10:20:00" in shown
+    assert "--tacho can name: rpm." in shown
+
+
 def test_inspect_lists_every_channel_with_its_faults(tmp_path):
     np.savez(tmp_path / "a.npz", good=A + 5, holed=np.r_[B, np.nan], cut=C.clip(-1, 1))
     good, holed, cut = json.loads(inspected(tmp_path / "a.npz", "--json", "--rate", 1000))
