@@ -1,6 +1,8 @@
 """The cells of Excel and OpenDocument workbooks."""
 
 import re
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile, is_zipfile
@@ -14,7 +16,11 @@ MAX_EMPTY_CELLS = 4_000_000
 
 # A zip archive, and the container of Excel 97.
 _SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>/]*>(?!</)')
+_ODS_TAG = re.compile(rb"<table:(?:covered-)?table(-row|-cell|)((?:\s[^>]*)?)/?>")
+_XLSX_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>/]*>(?!</)')
+
+# A sheet's number of filled cells, and its last filled row and column.
+Extent = tuple[int, int, int]
 
 
 def is_workbook(file: Path) -> bool:
@@ -50,22 +56,54 @@ def _check_extent(file: Path) -> None:
     with ZipFile(file) as archive:
         if (size := sum(member.file_size for member in archive.infolist())) > MAX_UNPACKED:
             raise BearingflowError(f"unpacks to {size:,} bytes; the limit is {MAX_UNPACKED:,}.")
-        for name in archive.namelist():
-            if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
-                continue
-            filled, last_row, last_column = 0, 0, b"A"
-            with archive.open(name) as sheet:
-                while block := sheet.read(1 << 24):
-                    if cells := _FILLED_CELL.findall(block):
-                        filled, last_row = filled + len(cells), int(cells[-1][1])
-                        last_column = max({last_column, *dict(cells)}, key=_column_number)
-            if last_row * _column_number(last_column) > MAX_EMPTY_CELLS + 4 * filled:
+        for filled, rows, columns in chain(_xlsx_extents(archive), _ods_extents(archive)):
+            if rows * columns > MAX_EMPTY_CELLS + 4 * filled:
                 raise BearingflowError(
-                    f"has a sheet that reaches to {last_column.decode()}{last_row} with only "
+                    f"has a sheet that reaches to {_letters(columns)}{rows} with only "
                     f"{filled:,} cells filled; the limit is {MAX_EMPTY_CELLS:,} empty ones. "
                     "Delete the stray cells: Ctrl+End leads to them."
                 )
 
 
+def _xlsx_extents(archive: ZipFile) -> Iterator[Extent]:
+    for name in archive.namelist():
+        if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
+            filled = last_row = last_column = 0
+            for block in _blocks(archive, name):
+                if cells := _XLSX_CELL.findall(block):
+                    filled, last_row = filled + len(cells), int(cells[-1][1])
+                    last_column = max(last_column, *map(_column_number, dict(cells)))
+            yield filled, last_row, last_column
+
+
+def _ods_extents(archive: ZipFile) -> Iterator[Extent]:
+    """Here a cell has no address, and a run of like rows or cells is written once."""
+    blocks = _blocks(archive, "content.xml") if "content.xml" in archive.namelist() else ()
+    filled = row = column = last_row = last_column = 0
+    for part, attributes in chain.from_iterable(map(_ODS_TAG.findall, blocks)):
+        repeated = re.search(rb'-repeated="(\d+)"', attributes)
+        count = int(repeated[1]) if repeated else 1
+        if part == b"-row":
+            row, column = row + count, 0
+        elif part == b"-cell":
+            column += count
+            if b"value-type" in attributes:
+                filled, last_row, last_column = filled + 1, row, max(last_column, column)
+        else:
+            yield filled, last_row, last_column
+            filled = row = last_row = last_column = 0
+    yield filled, last_row, last_column
+
+
+def _blocks(archive: ZipFile, name: str) -> Iterator[bytes]:
+    with archive.open(name) as member:
+        while block := member.read(1 << 24):
+            yield block
+
+
 def _column_number(letters: bytes) -> int:
     return sum((letter - ord("@")) * 26**place for place, letter in enumerate(letters[::-1]))
+
+
+def _letters(column: int) -> str:
+    return _letters((column - 1) // 26) + chr(ord("A") + (column - 1) % 26) if column else ""

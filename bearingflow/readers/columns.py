@@ -162,7 +162,9 @@ def _rises(samples: NDArray[Any]) -> bool:
 
 def _counts(samples: NDArray[Any]) -> bool:
     """Whether it goes up by one, but for where a counter of a few bits turns over."""
-    return bool(np.mean(np.diff(samples[:_LOOKED_AT]) == 1) > 0.8)
+    steps = np.diff(samples[:_LOOKED_AT].astype(np.float64))
+    others = steps[steps != 1]
+    return len(others) <= len(steps) // 100 or bool(np.isin(1 - others, (16, 32, 64)).all())
 
 
 def _swings(samples: NDArray[Any], kind: str) -> bool:

@@ -3,6 +3,7 @@
 import struct
 import tracemalloc
 from datetime import UTC, datetime
+from zipfile import ZipFile
 
 import h5py
 import numpy as np
@@ -144,6 +145,26 @@ def test_a_stray_cell_far_away_is_named_before_the_sheet_is_loaded(workbook):
     file = workbook(data=[["a"], *([value] for value in A), *[[]] * 1_046_526, {"Z": "x"}])
     with pytest.raises(BearingflowError, match=r"reaches to Z1048576 with only 2,050 cells"):
         channels(file)
+
+
+def test_a_stray_cell_in_an_opendocument_sheet_is_named_and_empty_rows_are_not(tmp_path):
+    def ods(last):
+        row = '<table:table-row table:number-rows-repeated="{}">{}</table:table-row>'.format
+        cell = '<table:table-cell office:value-type="float" office:value="{}"/>'.format
+        gap = '<table:table-cell table:number-columns-repeated="25"/>'
+        rows = [*(row(1, cell(value)) for value in A), row(1_046_527, gap)]
+        rows += [row(1, gap + cell(1))] * last
+        with ZipFile(tmp_path / "a.ods", "w") as book:
+            book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+            book.writestr("META-INF/manifest.xml", "<manifest/>")
+            book.writestr(
+                "content.xml", f'<table:table table:name="s">{"".join(rows)}</table:table>'
+            )
+        return tmp_path / "a.ods"
+
+    np.testing.assert_array_equal(channels(ods(last=False))[0].samples, A)
+    with pytest.raises(BearingflowError, match="reaches to Z1048576 with only 2,049 cells"):
+        channels(ods(last=True))
 
 
 def test_an_error_in_a_sheet_s_only_column_is_not_skipped(workbook):

@@ -141,6 +141,10 @@ def test_labelled_settings_for_each_channel_are_no_names(saved):
     assert found(saved(*lines)) == both("1", "2", None)
 
 
+def test_a_sawtooth_is_no_counter(saved):
+    assert found(saved("time,a", *rows(T, N % 7))) == [("a", RATE, (N % 7).tolist())]
+
+
 def test_other_sheets_are_passed_over(workbook):
     file = workbook(
         fft=[["Order", "g"], *zip(F, F, strict=True)],
