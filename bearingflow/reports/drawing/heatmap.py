@@ -10,17 +10,20 @@ ROW_EMS, COLUMN_EMS = 17, 8  # a longer name takes several lines
 _PALE, _DEEP = np.array([243, 246, 250]), np.array([22, 78, 145])
 
 
-def heat_map(title: str, shares: pd.DataFrame, captions: pd.DataFrame) -> Canvas:
+def heat_map(
+    title: str, shares: pd.DataFrame, captions: pd.DataFrame, *, across: float = 400
+) -> Canvas:
     """Shade each cell by its share, from 0 to 1, and write its caption in it.
 
-    The names of the frame's index and columns caption the two sides.
+    The names of the frame's index and columns caption the two sides. The columns share `across`
+    pixels, as far as their texts allow.
     """
     rows = [wrap(str(name), ROW_EMS) for name in shares.index]
     columns = [wrap(str(name), COLUMN_EMS) for name in shares.columns]
     side, over = str(shares.index.name or ""), str(shares.columns.name or "")
     left = 12 + FONT * max(ems(line) for lines in [*rows, [side]] for line in lines)
     texts = [*captions.to_numpy().ravel(), *(line for lines in columns for line in lines)]
-    width = max(8 + FONT * max(map(ems, texts)), 36, min(96, 400 / len(columns)))
+    width = max(8 + FONT * max(map(ems, texts)), 24, min(96, across / len(columns)))
     top = 50 + LINE * max(map(len, columns))
     heights = [max(LINE * len(lines) + 6, min(width, 60) * 0.8) for lines in rows]
     right = left + width * len(columns)
