@@ -10,7 +10,7 @@ from bearingflow.data.recording import unusable
 from bearingflow.data.selection import fold
 from bearingflow.errors import LISTED, BearingflowError
 from bearingflow.readers.channel import Channel
-from bearingflow.readers.facts import split_unit
+from bearingflow.readers.units import split_unit
 
 ALL = "all"
 

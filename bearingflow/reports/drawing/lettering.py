@@ -22,7 +22,7 @@ def _em(character: str) -> float:
 def wrap(text: str, most: float) -> list[str]:
     """Lines of at most `most` ems, broken after a separator where there is one."""
     lines = [""]
-    for word in re.split(r"(?<=[ _/,-])", text):
+    for word in re.split(r"(?<=[ _/,=:-])", text):
         for piece in [word] if ems(word) <= most else word:
             if ems(lines[-1] + piece.rstrip()) > most:
                 lines.append("")
