@@ -309,6 +309,19 @@ def test_two_workers_without_the_drivers_files_agree_with_it(
     until(lambda: ask_prefect("task_runs/count", **jobs) >= 16)
 
 
+def test_a_run_on_the_cluster_gives_the_local_numbers(study, cluster, stack, member, tmp_path):
+    def executed():
+        return sum(cluster.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+    here, there = (shutil.copytree(study, tmp_path / name) for name in ("here", "there"))
+    member(here, "bearingflow", "run")
+    before = executed()
+    member(there, "bearingflow", "run", "--cluster", stack.published("dask-scheduler"))
+    assert executed() > before
+    for name in ("results/metrics.json", "results/windows.csv"):
+        assert (there / name).read_text() == (here / name).read_text()
+
+
 def test_a_worker_that_dies_costs_no_job(study, cluster, stack, shell, laptop, tracking):
     def doom(dask_worker):
         class Doom:
