@@ -24,7 +24,7 @@ FRAME = 256  # samples on either side of a landmark that make its key
 TAPS = 32
 REACH = 8192  # samples on either side of a landmark that are compared
 SHORTEST = 2048  # samples in common that count, since one impact can be much like the next
-RUN = 6  # successive landmarks whose places make a key
+RUN = 8  # successive landmarks whose places make a key
 MARGIN = 3  # a copy differs this many times less than another part of the same recording does
 SMALLEST_MISMATCH = 0.002  # less than this is rounding error
 ATTEMPTS = 4  # failed comparisons for each recording, which keeps the work linear
@@ -143,6 +143,10 @@ def _same_stretch(one: Floats, at: int, other: Floats, other_at: int) -> bool:
         one, at, other, other_at = other, other_at, one, at
     before, after = min(at, other_at, REACH), min(len(one) - at, len(other) - other_at, REACH)
     if before + after < min(SHORTEST, 0.9 * len(other)):
+        return False
+    # Most false candidates fail on the landmark's own frames already, at a fraction of the cost.
+    near = one[at - FRAME : at + FRAME], other[other_at - FRAME : other_at + FRAME]
+    if _agreement(*near, 2 * FRAME) < 0.5:
         return False
     mismatch = _mismatch(one[at - before : at + after], other[other_at - before : other_at + after])
     limit = MARGIN * max(mismatch, SMALLEST_MISMATCH)
