@@ -5,7 +5,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from prefect import State, flow, get_client
+from prefect import State, flow, get_client, runtime
 from prefect.artifacts import create_markdown_artifact
 from prefect.client.schemas.filters import ArtifactFilter, ArtifactFilterKey
 from prefect.events import emit_event
@@ -17,7 +17,7 @@ from bearingflow.tasks.monitoring import alerts, page, passes
 from bearingflow.tasks.monitoring.alarms import in_alarm
 from bearingflow.tasks.monitoring.alerts import Alert
 from bearingflow.tasks.monitoring.history import History
-from bearingflow.tasks.monitoring.passes import Pass
+from bearingflow.tasks.monitoring.readings import Reading
 from bearingflow.tasks.monitoring.status import HEADINGS, Status, statuses
 from bearingflow.tasks.monitoring.watch import Watch
 from bearingflow.tasks.project.folder import Project
@@ -32,37 +32,44 @@ def monitor(root: Path, watch: Watch) -> State[Any]:
 
     def work() -> str:
         with passes.opened(project, watch) as fleet:
-            done = passes.read_inbox(fleet)
-            _list(done)
+            readings = passes.read_inbox(fleet)
+            _list(readings)
             now = statuses(fleet)
             problems = fleet.problems + alerts.notify(fleet.history, now)
             _announce(fleet.history, now)
-            _publish(project, now)
             page.refresh(fleet, now)
-        for problem in problems:
-            say("monitor", problem, err=True)
-        return _summary(done, now, watch)
+            _publish(project, now)
+            _complain(fleet.history, problems)
+        return _summary(readings, now)
 
     return alone("monitor", project, work)
 
 
-def _list(done: Pass) -> None:
+def _list(readings: list[Reading]) -> None:
     """Each reading of a small pass; of a large one, only the first few that failed."""
-    failed = [reading for reading in done.readings if reading.running is None]
-    for reading in done.readings if len(done.readings) <= FILES_SHOWN else failed[:FILES_SHOWN]:
+    failed = [reading for reading in readings if reading.running is None]
+    for reading in readings if len(readings) <= FILES_SHOWN else failed[:FILES_SHOWN]:
         point = f" ({reading.point})" if reading.point else ""
         say("monitor", f"{reading.file}{point}: {reading.verdict or reading.reason}")
 
 
-def _summary(done: Pass, now: list[Status], watch: Watch) -> str:
-    summary = IDLE
-    if files := {reading.file for reading in done.readings}:
-        failed = {reading.file for reading in done.readings if reading.running is None}
-        summary = f"New files: {len(files)}." + f" Unreadable: {len(failed)}." * bool(failed)
-        summary += f" Machines in alarm: {sum(in_alarm(s.state) for s in now)} of {len(now)}."
-    if done.strays:
-        summary += f" Not matching {watch.pattern}: {len(done.strays)}, such as {done.strays[0]}."
-    return summary
+def _complain(history: History, problems: list[str]) -> None:
+    """A schedule's log gets a lasting problem once, and not each minute."""
+    logged = (history.memo("logged") or []) if runtime.deployment.id else []
+    for problem in problems:
+        if problem not in logged:
+            say("monitor", problem)
+    history.remember("logged", problems)
+
+
+def _summary(readings: list[Reading], now: list[Status]) -> str:
+    if not readings:
+        return IDLE
+    failed = {reading.file for reading in readings if reading.running is None}
+    counts = [f"New files: {len({reading.file for reading in readings})}."]
+    counts += [f"Unreadable: {len(failed)}."] if failed else []
+    counts += [f"Machines in alarm: {sum(in_alarm(each.state) for each in now)} of {len(now)}."]
+    return " ".join(counts)
 
 
 def _announce(history: History, now: list[Status]) -> None:

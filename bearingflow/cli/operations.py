@@ -91,14 +91,20 @@ def monitor(
     notify: Notify = None,
 ) -> None:
     """Read the inbox's new files into history/, and raise alerts: once."""
+    from bearingflow import progress
     from bearingflow.flows import operating
+    from bearingflow.tasks.monitoring.page import page_of
     from bearingflow.tasks.project.folder import Project
 
     watch = _watch(
         inbox, machines, pattern=pattern, settle_seconds=settle, drift_db=drift, rise_db=rise
     )
     _address(notify)
-    operating.monitor_once(Project.find(), watch)
+    project = Project.find()
+    with progress.showing():
+        operating.monitor_once(project, watch)
+    if page_of(project).exists():
+        echo(f"The fleet page: {os.path.relpath(page_of(project))}")
 
 
 def promote(version: Annotated[int, typer.Argument(min=1, help="A registered version.")]) -> None:

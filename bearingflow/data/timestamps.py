@@ -5,13 +5,14 @@ from datetime import UTC, datetime, timedelta, timezone
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]*"
+_YEAR = r"(?P<year>(?:19[7-9]|20\d)\d)"
 _DATES = (
-    r"(?P<year>\d{4})[-_./ ](?P<month>\d\d?)[-_./ ](?P<day>\d\d?)",
-    r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)",
-    rf"(?P<day>\d\d?)[-_. ]?(?P<month>{_MONTH})[-_. ]?(?P<year>\d{{4}})",
-    rf"(?P<month>{_MONTH})[-_. ]?(?P<day>\d\d?),?[-_. ](?P<year>\d{{4}})",
+    rf"{_YEAR}[-_./ ](?P<month>\d\d?)[-_./ ](?P<day>\d\d?)",
+    rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d)",
+    rf"(?P<day>\d\d?)[-_. ]?(?P<month>{_MONTH})[-_. ]?{_YEAR}",
+    rf"(?P<month>{_MONTH})[-_. ]?(?P<day>\d\d?),?[-_. ]{_YEAR}",
     # Only with dots is the day always first. 01-03-2026 may be January or March.
-    r"(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>\d{4})",
+    rf"(?P<day>\d\d?)\.(?P<month>\d\d?)\.{_YEAR}",
 )
 _CLOCK = (
     r"(?:[-T_./ ]{0,3}(?P<hour>\d\d|\d(?=[:h]))"

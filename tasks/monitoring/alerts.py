@@ -82,15 +82,15 @@ def _new(before: dict[str, list[str]], now: dict[str, list[str]]) -> list[str]:
     return kinds + [CLEARED] * (changed and not now["alarm"])
 
 
-def recipients() -> "Apprise | None":
-    """Those whom `--notify` names, if any."""
+def recipients() -> dict[str, "Apprise"]:
+    """Those whom `--notify` names, by their addresses."""
     if not (addresses := os.environ.get(NOTIFY, "").split()):
-        return None
+        return {}
     from apprise import Apprise
 
-    found = Apprise()
-    for number, address in enumerate(addresses, 1):
-        if not found.add(address):
+    found = {address: Apprise() for address in addresses}
+    for number, (address, recipient) in enumerate(found.items(), 1):
+        if not recipient.add(address):
             raise BearingflowError(
                 f"--notify: address {number} is none that Apprise knows, such as "
                 "mailto://user:password@example.com or json://host/path."
@@ -105,15 +105,14 @@ def notify(history: History, statuses: list[Status]) -> list[str]:
     others get it twice.
     """
     problems = []
-    for number, recipient in enumerate(recipients() or [], 1):
-        address = sha256(recipient.url().encode()).hexdigest()[:16]
-        pending = changes(history, statuses, f"recipient {address}")
+    for number, (address, recipient) in enumerate(recipients().items(), 1):
+        pending = changes(history, statuses, sha256(address.encode()).hexdigest()[:16])
         for alert in pending:
             if not {*ALARMS, CLEARED}.intersection(alert.kinds):
                 continue
             state = alert.status.state
             tone = "failure" if state == DANGER else "warning" if in_alarm(state) else "success"
-            if not recipient.notify(body=_body(alert.status), title=alert.title, notify_type=tone):
+            if not recipient.notify(_body(alert.status), alert.title, tone, body_format="text"):
                 problems.append(f"--notify: address {number} failed. The next pass tries again.")
                 pending.close()
     return problems

@@ -244,7 +244,8 @@ class History:
         return json.loads(found[0]) if found else None
 
     def remember(self, name: str, value: Any) -> None:
-        self.db.execute("REPLACE INTO memos VALUES (?, ?)", (name, json.dumps(value)))
+        if value != self.memo(name):
+            self.db.execute("REPLACE INTO memos VALUES (?, ?)", (name, json.dumps(value)))
         self.db.commit()
 
     def _select(self, where: str, *values: object) -> list[Reading]:

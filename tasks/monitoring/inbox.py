@@ -15,10 +15,12 @@ from bearingflow.data.nameplate import Row
 from bearingflow.data.patterns import match
 from bearingflow.data.selection import fold
 from bearingflow.errors import BearingflowError
-from bearingflow.readers import files_in
+from bearingflow.readers import files_in, others_in, why_not
 from bearingflow.tasks.monitoring.history import History
 from bearingflow.tasks.monitoring.machines import Plant
 from bearingflow.text import printable
+
+PASSED_OVER = "passed over"
 
 
 class Arrival(NamedTuple):
@@ -59,14 +61,15 @@ def check(plant: Plant) -> None:
         raise BearingflowError(f"The inbox {plant.inbox} is not a folder.")
 
 
-def arrivals(plant: Plant, history: History) -> tuple[list[Arrival], list[str]]:
-    """The files to look at, and the names of those that do not fit the pattern."""
+def arrivals(plant: Plant, history: History) -> list[Arrival]:
+    """The files to look at. Those that can never be read are noted under `PASSED_OVER`."""
     check(plant)
     listed = history.db.execute("SELECT name, stamp, digest FROM files")
     seen = {name: (stamp, digest) for name, stamp, digest in listed}
     terms_of, busy = _terms(plant), cache(lambda: set(_being_written()))
     found, strays, start = [], [], len(str(plant.inbox)) + 1
-    for file in files_in(plant.inbox):
+    known, others = files_in(plant.inbox), others_in(plant.inbox)
+    for file in known:
         path = str(file)[start:].replace(os.sep, "/")
         name = printable(path)  # which also mends a name that is not UTF-8
         if (columns := plant.columns(path)) is None:
@@ -83,8 +86,18 @@ def arrivals(plant: Plant, history: History) -> tuple[list[Arrival], list[str]]:
             digest = digest if before.startswith(stamp) and digest else digest_of(file)
             found.append(Arrival(file, name, columns, stat.st_mtime, stamp, terms, digest))
     history.db.executemany("DELETE FROM files WHERE name = ?", [(name,) for name in seen])
-    history.db.commit()
-    return found, strays
+    history.remember(PASSED_OVER, _passed_over(plant, strays, others))
+    return found
+
+
+def _passed_over(plant: Plant, strays: list[str], others: list[Path]) -> list[str]:
+    notes = []
+    if strays:
+        notes.append(f"Not matching {plant.watch.pattern}: {len(strays)}, such as {strays[0]}.")
+    if others:
+        name = printable(others[0].relative_to(plant.inbox).as_posix())
+        notes.append(f"Not read: {len(others)}, such as {name}, which {why_not(others[0])}")
+    return notes
 
 
 def unchanged(arrival: Arrival) -> bool:

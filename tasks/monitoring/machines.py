@@ -51,10 +51,10 @@ class Plant:
     machines: dict[str, Machine] | None
 
     @classmethod
-    def of(cls, project: Project, watch: Watch | None = None) -> Self:
+    def of(cls, project: Project, watch: Watch | None = None, *, encoding: str = "") -> Self:
         """The plant as `watch` describes it, by default that of the monitor's last pass."""
         watch = watch or Watch.last(project)
-        encoding = project.settings().data.encoding
+        encoding = encoding or project.settings().data.encoding
         file = project.root / watch.machines if watch.machines else find_table(project.root, NAME)
         machines = read_machines(file, encoding) if file else None
         return cls(project.root / watch.inbox, watch, encoding, machines)

@@ -26,6 +26,14 @@ from bearingflow.text import printable
 BINS = 280  # of the envelope spectrum that is kept: one for each pixel of its plot
 
 
+class Job(NamedTuple):
+    """A file and the rows of the points to read from it, or the reason why it has none."""
+
+    arrival: Arrival
+    rows: list[Row]
+    error: BearingflowError | None = None
+
+
 class Measured(NamedTuple):
     """A reading, and for a running machine the spectrum and notes that the page shows."""
 
@@ -33,12 +41,11 @@ class Measured(NamedTuple):
     evidence: dict[str, Any] | None = None
 
 
-def measure(
-    arrival: Arrival, rows: list[Row], champion: Registered | None, encoding: str
-) -> list[Measured]:
+def measure(job: Job, *, champion: Registered | None, encoding: str) -> list[Measured]:
     """A reading for each row, from one decoding of the file. What fails becomes a reading too."""
-    found, results = None, []
-    for row in rows:
+    arrival, found = job.arrival, None
+    results = [_failure(arrival, arrival.columns, job.error)] if job.error else []
+    for row in job.rows:
         try:
             found = found or channels(arrival.file, encoding=encoding)
             recording = recording_of(arrival.file, found, {}, row, encoding=encoding)
@@ -46,11 +53,11 @@ def measure(
             results.append(_measured(arrival, at, row, recording, champion))
         # Whatever is wrong with one file, those that came after it must be served.
         except Exception as error:
-            results.append(failure(arrival, row, error))
+            results.append(_failure(arrival, row, error))
     return results
 
 
-def failure(arrival: Arrival, row: Row, error: Exception) -> Measured:
+def _failure(arrival: Arrival, row: Row, error: Exception) -> Measured:
     """The row that says why a file could not be read."""
     cause = str(error) if isinstance(error, BearingflowError) else repr(error)
     reason = printable(" ".join(cause.removeprefix(f"{arrival.file}: ").split()))
@@ -75,6 +82,8 @@ def _measured(
     reading.running, reading.rpm = bool(evidence.running), _short(evidence.rpm)
     # The loudest channel, since the one that shows the verdict changes from reading to reading.
     reading.rms = _short(max(channel.rms for channel in recording.channels))
+    if not reading.rms:
+        raise BearingflowError("its values are too large or too small to have a level.")
     reading.lines = " ".join(evidence.faults)
     for name in reading.levels:
         setattr(reading, name, _short(evidence.levels[name]))

@@ -1,14 +1,17 @@
 """One pass over the inbox, and the fleet as every command opens it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from bearingflow.data.nameplate import Row
 from bearingflow.data.selection import fold
 from bearingflow.data.timestamps import parse_time
 from bearingflow.errors import BearingflowError
+from bearingflow.parallel import spread
+from bearingflow.progress import track
 from bearingflow.tasks.monitoring import exports, inbox
 from bearingflow.tasks.monitoring.alarms import Limits
 from bearingflow.tasks.monitoring.history import History
@@ -20,18 +23,22 @@ from bearingflow.tasks.project.folder import Project
 
 if TYPE_CHECKING:
     from bearingflow.tasks.monitoring.measuring import Measured
-    from bearingflow.tasks.promotion.loading import Registered
 
 BATCH = 200  # files to a transaction, which is the most that a crash makes the monitor read again
 
 
 class Fleet(NamedTuple):
-    """A project's machines and their history. `problems` are of no machine in particular."""
+    """A project's machines and their history. `troubles` are what this command has met."""
 
     project: Project
     plant: Plant
     history: History
-    problems: list[str]
+    troubles: list[str]
+
+    @property
+    def problems(self) -> list[str]:
+        """What is wrong with no machine in particular."""
+        return self.troubles + (self.history.memo(inbox.PASSED_OVER) or [])
 
     def assess(self) -> None:
         """Bring every point's state up to date with its readings, and commit."""
@@ -39,13 +46,6 @@ class Fleet(NamedTuple):
         self.history.assess(
             lambda *point: Limits(self.plant.zones(*point), watch.rise_db, watch.drift_db)
         )
-
-
-class Pass(NamedTuple):
-    """The new readings, failures among them, and the files that do not fit the pattern."""
-
-    readings: list[Reading]
-    strays: list[str]
 
 
 @contextmanager
@@ -61,22 +61,20 @@ def opened(project: Project, watch: Watch | None = None) -> Iterator[Fleet]:
         yield fleet
 
 
-def read_inbox(fleet: Fleet) -> Pass:
-    """Add a reading to the history for each point of each new file."""
-    arrivals, strays = inbox.arrivals(fleet.plant, fleet.history)
+def read_inbox(fleet: Fleet) -> list[Reading]:
+    """Add a reading for each point of each new file. Returns them, with the failures."""
+    arrivals = inbox.arrivals(fleet.plant, fleet.history)
     arrivals.sort(key=lambda arrival: (_stated(arrival) or arrival.modified, arrival.name))
-    champion = cache(lambda: _champion(fleet))
+    results = zip(arrivals, _measure(fleet, arrivals), strict=True)
     added: list[Reading] = []
     failing: set[str] = set()
-    for start in range(0, len(arrivals), BATCH):
-        batch = arrivals[start : start + BATCH]
-        results = [_read(fleet, arrival, champion) for arrival in batch]
-        for arrival, measured in zip(batch, results, strict=True):
+    while batch := list(islice(results, BATCH)):
+        for arrival, measured in batch:
             if inbox.unchanged(arrival):
                 added += _store(fleet.history, arrival, measured, failing)
         fleet.assess()
     exports.export(fleet.history)
-    return Pass(added, strays)
+    return added
 
 
 def _stated(arrival: Arrival) -> float | None:
@@ -84,32 +82,33 @@ def _stated(arrival: Arrival) -> float | None:
     return time.timestamp() if time else None
 
 
-def _champion(fleet: Fleet) -> "Registered | None":
+def _measure(fleet: Fleet, arrivals: list[Arrival]) -> Iterator[list["Measured"]]:
+    """Each file's new readings. Most passes find no file, and need not import the models."""
+    if not arrivals:
+        return
+    from bearingflow.tasks.monitoring.measuring import Job, measure
     from bearingflow.tasks.promotion.loading import load_registered
 
-    champion = load_registered(fleet.project)
+    jobs = []
+    for arrival in arrivals:
+        try:
+            jobs.append(Job(arrival, _unread(fleet, arrival)))
+        except BearingflowError as error:
+            jobs.append(Job(arrival, [], error))
+    champion = load_registered(fleet.project) if any(job.rows for job in jobs) else None
     if champion and champion.warning:
-        fleet.problems.append(champion.warning)
-    return champion
+        fleet.troubles.append(champion.warning)
+    work = partial(measure, champion=champion, encoding=fleet.plant.encoding)
+    yield from track(spread(work, jobs, len(jobs)), "Reading", len(jobs))
 
 
-def _read(
-    fleet: Fleet, arrival: Arrival, champion: Callable[[], "Registered | None"]
-) -> list["Measured"]:
-    """Most passes find nothing new, and need not import the models."""
-    from bearingflow.tasks.monitoring.measuring import failure, measure
-
-    def lacks(row: Row) -> bool:
-        return not fleet.history.has(arrival.key(row["point"]))
-
+def _unread(fleet: Fleet, arrival: Arrival) -> list[Row]:
+    """The rows of the file's points that have no reading of it yet."""
     # A reading without a point stands for the whole file, even if the machine has points by now.
-    if not lacks({"point": ""}):
+    if fleet.history.has(arrival.key()):
         return []
-    try:
-        rows = list(filter(lacks, fleet.plant.rows(arrival.columns)))
-    except BearingflowError as error:
-        return [failure(arrival, arrival.columns, error)]
-    return measure(arrival, rows, champion(), fleet.plant.encoding) if rows else []
+    rows = fleet.plant.rows(arrival.columns)
+    return [row for row in rows if not fleet.history.has(arrival.key(row["point"]))]
 
 
 def _store(

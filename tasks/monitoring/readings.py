@@ -1,7 +1,7 @@
 """What is kept of one measuring point in one file."""
 
 from dataclasses import dataclass, fields
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 # The parts of a bearing, and the adjective of each one's line in the envelope spectrum.
 PARTS = {"inner": "inner-race", "outer": "outer-race", "ball": "ball", "cage": "cage"}
@@ -68,5 +68,10 @@ FIELDS = [field.name for field in fields(Reading)]
 TEXTS = {field.name for field in fields(Reading) if field.type is str}
 
 
+def moment(at: float) -> datetime:
+    """Windows' own conversion refuses the times before 1970 that a recorder without a clock has."""
+    return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=at)
+
+
 def iso(at: float) -> str:
-    return datetime.fromtimestamp(at, UTC).isoformat(timespec="seconds")
+    return moment(at).isoformat(timespec="seconds")

@@ -45,13 +45,15 @@ class Status:
 
     @property
     def action(self) -> str:
-        conditions = [point.condition for point in self.points]
-        bearing = self.faults or any("fault" in each.alerts for each in conditions)
         if self.state == DANGER:
             return "Act now: " + ("replace the bearing." if self.faults else "inspect the machine.")
         if in_alarm(self.state):
-            what = "the bearing" if bearing else "balance, alignment, mounting and lubrication"
-            return f"Plan an inspection of {what}."
+            # Velocity measures the rotor's own forces, which few bearing faults add to.
+            rotor = {alarms.VELOCITY, alarms.ZONE_C}.intersection(self.points[0].condition.symptoms)
+            check = "balance, alignment and mounting" if rotor else "lubrication and load"
+            known = self.faults or "fault" in self.points[0].condition.alerts
+            what = " of the bearing" if self.faults else "" if known else f" of {check}"
+            return f"Plan an inspection{what}."
         return "Keep recording." if self.state == LEARNING else "Nothing."
 
     def as_dict(self) -> dict[str, Any]:
@@ -194,12 +196,13 @@ def _reason(point: Point, zones: Zones) -> str:
 
     for part in (part for part in condition.faults if part in symptoms):
         grown = rises.get(part, 0) >= alarms.HYSTERESIS_DB
-        clauses.append(f"the {PARTS[part]} line is {times(part) if grown else 'plain'}")
+        line = f"the {PARTS[part]} line"
+        clauses.append(f"{line} is {times(part)}" if grown else f"its recordings show {line}")
     taught = [
         each.removeprefix(alarms.TAUGHT) for each in sorted(symptoms) if alarms.TAUGHT in each
     ]
     clauses += [f"the champion's verdict is {label}" for label in taught]
-    if symptoms & {alarms.LEVEL, alarms.ADVANCED} and "rms" in rises:
+    if symptoms & {alarms.LEVEL, alarms.ADVANCED} and rises.get("rms", 0) >= 1:
         clauses.append(f"the overall level is {times('rms')}")
     if symptoms & {alarms.VELOCITY, alarms.ZONE_C, alarms.ZONE_D} and condition.recent:
         velocity = condition.recent[-1].sample.levels.get("velocity", 0)
@@ -208,7 +211,9 @@ def _reason(point: Point, zones: Zones) -> str:
         if velocity >= zones.velocity_warning:
             facts.append(f"in zone {'D' if velocity >= zones.velocity_danger else 'C'}")
         clauses.append(", ".join(facts))
-    text = "; ".join(clauses) or f"an analyst has confirmed {condition.confirmed}"
+    if not clauses and condition.confirmed:
+        clauses.append(f"an analyst has confirmed {condition.confirmed}")
+    text = "; ".join(clauses) or "its level was high, and must stay normal for the alarm to clear"
     return f"{text[0].upper()}{text[1:]}.{_rate(condition)}"
 
 

@@ -14,7 +14,7 @@ from bearingflow.tasks.monitoring.baseline import Baseline
 from bearingflow.tasks.monitoring.history import Point
 from bearingflow.tasks.monitoring.machines import Zones
 from bearingflow.tasks.monitoring.passes import Fleet
-from bearingflow.tasks.monitoring.readings import PARTS, Reading, iso
+from bearingflow.tasks.monitoring.readings import PARTS, Reading, iso, moment
 
 SIZE, LEFT = (290, 165), 44
 LATEST, EARLIER = 45, 45  # A trend has the latest readings, and so many spread over the rest.
@@ -120,8 +120,8 @@ def _time_axis(first: float, last: float) -> Axis:
     if last - first < 1:
         return Axis(last - 1, last + 1, "", {last: iso(last)[:10]})
     days = (last - first) / 86400
-    shown = slice(11, 16) if days < 2 else slice(5, 10) if days < 180 else slice(0, 7)
-    ticks = {at: iso(at)[shown] for at in np.linspace(first, last, 3).tolist()}
+    form = "%H:%M" if days < 2 else "%d %b" if days < 180 else "%b %y"
+    ticks = {at: format(moment(at), form) for at in np.linspace(first, last, 3).tolist()}
     return Axis(first, last, "", ticks)
 
 

@@ -45,7 +45,7 @@ class Site:
         """One pass, and its new readings."""
         watch = Watch(**{"pattern": "{machine}/{time}.*", "settle_seconds": 0} | options)
         with passes.opened(self.project, watch) as fleet:
-            return passes.read_inbox(fleet).readings
+            return passes.read_inbox(fleet)
 
     def fleet(self):
         return passes.opened(self.project)

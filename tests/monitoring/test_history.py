@@ -150,7 +150,7 @@ def test_a_pass_and_its_page_take_the_same_work_after_years(site):
         steps = []
         with site.fleet() as fleet:
             fleet.history.db.set_progress_handler(lambda: steps.append(1), 10)
-            assert len(passes.read_inbox(fleet).readings) == 1
+            assert len(passes.read_inbox(fleet)) == 1
             page.refresh(fleet, statuses(fleet))
         return len(steps)
 

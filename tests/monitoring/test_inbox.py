@@ -174,6 +174,16 @@ def test_a_linked_folder_is_followed(site, tmp_path):
     assert Plant.of(site.project).rows_for(site.root / "inbox/pump/2026-03-01.wav")
 
 
+def test_files_that_can_never_be_read_are_not_passed_over_in_silence(site):
+    site.drop("pump", [0]).rename(site.root / "inbox/pump/2026-03-01.dxd")
+    (site.root / "inbox/stray.wav").write_bytes(b"RIFF")
+    assert not site.look()
+    with site.fleet() as fleet:
+        stray, foreign = fleet.problems
+    assert "such as stray.wav" in stray
+    assert "2026-03-01.dxd" in foreign
+
+
 def test_a_name_that_is_not_utf_8_holds_nothing_up(site):
     file = site.drop("pump", [0])
     file.rename(file.with_name(os.fsdecode("轴承.wav".encode("gbk"))))
