@@ -73,10 +73,12 @@ def _summary(readings: list[Reading], now: list[Status]) -> str:
 
 
 def _announce(history: History, now: list[Status]) -> None:
-    for alert in alerts.changes(history, now, "Prefect"):
+    due = alerts.pending(history, now, "Prefect")
+    for alert in due:
         status = alert.status
-        detail = status.reason if in_alarm(status.state) else ""
-        say("monitor", f"{alert.title} [{' '.join(alert.kinds)}] {detail}".strip())
+        if alert.kinds:
+            detail = status.reason if in_alarm(status.state) else ""
+            say("monitor", f"{alert.title} [{' '.join(alert.kinds)}] {detail}".strip())
         _card(alert)
         machine = {
             "prefect.resource.id": f"bearingflow.machine.{fold(status.machine)}",
@@ -84,13 +86,15 @@ def _announce(history: History, now: list[Status]) -> None:
         }
         for kind in alert.kinds:
             emit_event(f"bearingflow.alert.{kind}", machine, payload=alert.facts(kind))
+    if due:
         # Events leave from a background thread, and must be gone before they count as told.
         send_events()
+        alerts.tick_off(history, "Prefect", due)
 
 
 def _card(alert: Alert) -> None:
     """The machine's card shows its state first, whatever the alert is about."""
-    status, facts = alert.status, alert.facts()
+    facts = alert.facts()
     shown = ("machine", "point", "state", "faults", "since", "action", "reason", "notes", "file")
     texts = {name: facts[name] for name in (*shown, "time", "verdict") if name in facts}
     # In an indented block, Markdown reads a name as plain text.
@@ -98,10 +102,9 @@ def _card(alert: Alert) -> None:
         f"    {name:<9}{' '.join(value) if isinstance(value, list) else value}"
         for name, value in texts.items()
     ]
-    held = {kind for point in status.points for kind in point.condition.alerts}
-    kinds = sorted(held | {alerts.UNREADABLE}.intersection(alert.kinds))
+    kinds, name = alert.now["kinds"], alert.status.machine
     description = f"Alert: {' '.join(kinds)}" if kinds else "No alert"
-    create_markdown_artifact("\n".join(lines), _key("alert", status.machine), description)
+    create_markdown_artifact("\n".join(lines), _key("alert", name), description)
 
 
 def _publish(project: Project, now: list[Status]) -> None:

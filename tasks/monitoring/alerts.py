@@ -4,8 +4,9 @@ A change is ticked off only after it was sent. So a crash may repeat an alert, b
 """
 
 import os
-from collections.abc import Generator
+from functools import partial
 from hashlib import sha256
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bearingflow.data.selection import fold
@@ -26,10 +27,14 @@ ALARMS = ("fault", "level")
 
 
 class Alert(NamedTuple):
-    """`kinds` are what is new on a machine. `failure` is its unreadable file, if it has one."""
+    """`kinds` are what is new on a machine, and `now` is all that holds.
+
+    `failure` is the machine's unreadable file, if it has one.
+    """
 
     status: Status
     kinds: list[str]
+    now: dict[str, list[str]]
     failure: Reading | None
 
     @property
@@ -37,8 +42,7 @@ class Alert(NamedTuple):
         status = self.status
         if CLEARED in self.kinds:
             return f"{status.machine}: alarm cleared"
-        what = [status.state, *status.faults] if in_alarm(status.state) else self.kinds
-        return f"{status.machine}: {', '.join(what)}"
+        return f"{status.machine}: {', '.join([status.state, *status.faults])}"
 
     def facts(self, kind: str | None = None) -> dict[str, Any]:
         """The last reading's row, or for `unreadable` the failure's, with the machine's status."""
@@ -51,21 +55,23 @@ class Alert(NamedTuple):
         return {name: value for name, value in facts.items() if value not in ("", None, [])}
 
 
-def changes(history: History, statuses: list[Status], party: str) -> Generator[Alert]:
-    """Each change that `party` has not been told. It counts as told when the next is asked for."""
+def pending(history: History, statuses: list[Status], party: str) -> list[Alert]:
+    """Each machine that differs from what `party` was last told. Some differences raise no kind."""
     told, failures = history.memo(f"told {party}") or {}, history.flagged()
-    try:
-        for status in statuses:
-            machine = fold(status.machine)
-            held = [kind for point in status.points for kind in point.condition.alerts]
-            held += [UNREADABLE] * (machine in failures)
-            now = {"alarm": _alarm(status), "kinds": list(dict.fromkeys(held))}
-            before = told.get(machine, {"alarm": [], "kinds": []})
-            if kinds := _new(before, now):
-                yield Alert(status, kinds, failures.get(machine))
-            told[machine] = now
-    finally:
-        history.remember(f"told {party}", told)
+    found = []
+    for status in statuses:
+        machine = fold(status.machine)
+        held = [kind for point in status.points for kind in point.condition.alerts]
+        held += [UNREADABLE] * (machine in failures)
+        now = {"alarm": _alarm(status), "kinds": list(dict.fromkeys(held))}
+        if now != (before := told.get(machine, {"alarm": [], "kinds": []})):
+            found.append(Alert(status, _new(before, now), now, failures.get(machine)))
+    return found
+
+
+def tick_off(history: History, party: str, sent: list[Alert]) -> None:
+    told = history.memo(f"told {party}") or {}
+    history.remember(f"told {party}", told | {fold(each.status.machine): each.now for each in sent})
 
 
 def _alarm(status: Status) -> list[str]:
@@ -106,16 +112,21 @@ def notify(history: History, statuses: list[Status]) -> list[str]:
     """
     problems = []
     for number, (address, recipient) in enumerate(recipients().items(), 1):
-        pending = changes(history, statuses, sha256(address.encode()).hexdigest()[:16])
-        for alert in pending:
-            if not {*ALARMS, CLEARED}.intersection(alert.kinds):
-                continue
-            state = alert.status.state
-            tone = "failure" if state == DANGER else "warning" if in_alarm(state) else "success"
-            if not recipient.notify(_body(alert.status), alert.title, tone, body_format="text"):
-                problems.append(f"--notify: address {number} failed. The next pass tries again.")
-                pending.close()
+        party = sha256(address.encode()).hexdigest()[:16]
+        due = pending(history, statuses, party)
+        sent = list(takewhile(partial(_send, recipient), due))
+        tick_off(history, party, sent)
+        if len(sent) < len(due):
+            problems.append(f"--notify: address {number} failed. The next pass tries again.")
     return problems
+
+
+def _send(recipient: "Apprise", alert: Alert) -> bool:
+    if not {*ALARMS, CLEARED}.intersection(alert.kinds):
+        return True
+    state = alert.status.state
+    tone = "failure" if state == DANGER else "warning" if in_alarm(state) else "success"
+    return bool(recipient.notify(_body(alert.status), alert.title, tone, body_format="text"))
 
 
 def _body(status: Status) -> str:

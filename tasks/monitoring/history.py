@@ -24,21 +24,23 @@ from bearingflow.tasks.monitoring.readings import FIELDS, Reading
 FORMAT = 2
 FILE = "readings.db"
 CONFIRMED, REJECTED, REPAIRED = "confirmed", "rejected", "repaired"
+_EVER = -1e99  # earlier than any time
 
 # Names that end in _id are folded. `number` counts a point's readings in order of time; it is 0
 # until the rule has seen a reading, and null for one that failed or was replaced. `turning` is
-# what the recording alone said of `running`.
+# what the recording alone said of `running`. A point is `due` from the time of its earliest
+# reading that the rule has yet to see.
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS readings (
     id INTEGER PRIMARY KEY, machine_id, point_id, number, turning, {", ".join(FIELDS)});
 CREATE INDEX IF NOT EXISTS by_key ON readings (key);
-CREATE INDEX IF NOT EXISTS by_file ON readings (file);
+CREATE INDEX IF NOT EXISTS by_file ON readings (file, at);
 CREATE INDEX IF NOT EXISTS by_machine ON readings (machine_id);
 CREATE INDEX IF NOT EXISTS by_number ON readings (machine_id, point_id, number);
 CREATE TABLE IF NOT EXISTS points (
-    machine_id, point_id, count DEFAULT 0, last DEFAULT -1e99, limits, condition, due,
-    evidence, evidence_at DEFAULT -1e99, PRIMARY KEY (machine_id, point_id));
+    machine_id, point_id, count DEFAULT 0, last DEFAULT {_EVER}, limits, condition, due,
+    evidence, evidence_at DEFAULT {_EVER}, PRIMARY KEY (machine_id, point_id));
 CREATE TABLE IF NOT EXISTS judgements (machine_id, point_id, after, made, kind, label);
 CREATE TABLE IF NOT EXISTS machines (
     machine_id PRIMARY KEY, name, unreadable, newest DEFAULT 0,
@@ -107,14 +109,14 @@ class History:
         row = (*point, None if failed else 0, reading.running, *_VALUES(reading))
         if not failed:
             same = "file = ? AND at = ? AND +machine_id = ? AND point_id = ?"
-            self.db.execute(
+            replaced = self.db.execute(
                 f"UPDATE readings SET number = NULL WHERE {same}",
                 (reading.file, reading.at, *point),
-            )
+            ).rowcount
             self.db.execute(
                 "INSERT INTO points (machine_id, point_id, due) VALUES (?, ?, ?) "
                 "ON CONFLICT DO UPDATE SET due = min(excluded.due, coalesce(due, excluded.due))",
-                (*point, reading.at),
+                (*point, _EVER if replaced else reading.at),
             )
         added = self.db.execute(f"INSERT INTO readings VALUES (NULL{', ?' * len(row)})", row)
         self.db.execute(
@@ -147,12 +149,12 @@ class History:
         points = self.db.execute(f"{moved} RETURNING machine_id, point_id", (at, file, at))
         for point in points.fetchall():
             self.db.execute(
-                f"UPDATE points SET due = -1e99, evidence_at = -1e99 WHERE {_POINT}", point
+                f"UPDATE points SET due = {_EVER}, evidence_at = {_EVER} WHERE {_POINT}", point
             )
 
     def judge(self, point: PointId, judgement: Judgement) -> None:
         self.db.execute("INSERT INTO judgements VALUES (?, ?, ?, ?, ?, ?)", (*point, *judgement))
-        self.db.execute(f"UPDATE points SET due = -1e99 WHERE {_POINT}", point)
+        self.db.execute(f"UPDATE points SET due = {_EVER} WHERE {_POINT}", point)
 
     def judgements(self) -> dict[PointId, list[Judgement]]:
         found = defaultdict(list)
@@ -169,7 +171,8 @@ class History:
         stored = "SELECT machine_id, point_id, count, last, limits, due FROM points"
         for machine, name, size, last, used, due in self.db.execute(stored).fetchall():
             point, limits = (machine, name), limits_of(machine, name)
-            if used != json.dumps(limits) or (due is not None and due <= last):
+            judged = any(each.after >= due for each in judgements[point] if due is not None)
+            if used != json.dumps(limits) or judged or (due is not None and due < last):
                 self._assess(point, limits, 0, judgements[point])
             elif due is not None:
                 self._assess(point, limits, size, [])
@@ -178,7 +181,7 @@ class History:
     def _assess(
         self, point: PointId, limits: Limits, done: int, judgements: list[Judgement]
     ) -> None:
-        condition, last = Condition(), -1e99
+        condition, last = Condition(), _EVER
         if done:
             [stored] = self.db.execute(f"SELECT condition FROM points WHERE {_POINT}", point)
             condition = _CONDITION.validate_json(stored[0])

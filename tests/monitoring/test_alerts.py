@@ -14,8 +14,9 @@ from bearingflow.tasks.monitoring.status import statuses
 def told(site):
     site.look()
     with site.fleet() as fleet:
-        found = alerts.changes(fleet.history, statuses(fleet), "test")
-        return [(alert.status.machine, *alert.kinds) for alert in found]
+        found = alerts.pending(fleet.history, statuses(fleet), "test")
+        alerts.tick_off(fleet.history, "test", found)
+        return [(alert.status.machine, *alert.kinds) for alert in found if alert.kinds]
 
 
 @pytest.fixture
@@ -53,7 +54,7 @@ def test_an_alert_that_was_not_sent_comes_again(site):
     site.drop("pump", [0], "outer")
     site.look()
     with site.fleet() as fleet:
-        assert next(alerts.changes(fleet.history, statuses(fleet), "test")).kinds == ["fault"]
+        assert alerts.pending(fleet.history, statuses(fleet), "test")[0].kinds == ["fault"]
     assert told(site) == [("Pump", "fault")]
 
 

@@ -1,6 +1,7 @@
 """The commands, from a list of machines to a retrained model and a repair."""
 
 import json
+import os
 import sys
 
 import httpx
@@ -41,7 +42,8 @@ def confirm(site, machine, label):
 
 def test_from_an_alarm_through_a_retraining_to_a_repair(plant, bearingflow, prefect_url):
     def prefect(path, **wanted):
-        return httpx.post(f"{prefect_url}/{path}/filter", json=wanted).json()
+        login = tuple(os.environ["PREFECT_API_AUTH_STRING"].split(":"))
+        return httpx.post(f"{prefect_url}/{path}/filter", json=wanted, auth=login).json()
 
     def events(kind):
         found = prefect("events", filter={"event": {"name": [f"bearingflow.alert.{kind}"]}})
