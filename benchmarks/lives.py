@@ -11,7 +11,7 @@ from copy import copy
 from functools import cache
 from itertools import groupby, pairwise, product
 from operator import attrgetter
-from statistics import median_low
+from statistics import median
 from typing import NamedTuple
 
 from bearingflow.datasets.fleet import LIVES, UNBALANCE, write_fleet
@@ -210,9 +210,11 @@ def constants(bench: Bench) -> None:
     for left_out in (*RIGS, None):
         costs = {rule: sum(misses(rig, rule) for rig in RIGS if rig != left_out) for rule in rules}
         best = [rule for rule in rules if costs[rule] == min(costs.values())]
-        chosen = Rule(*map(median_low, zip(*best, strict=True)))
+        persistence, *limits = map(median, zip(*best, strict=True))
+        chosen = Rule(round(persistence), *limits)
         lost = sum(misses(rig, chosen) for rig in RIGS if left_out in (rig, None))
-        rows.append([left_out or "None", f"{len(best)} of {len(rules)}", *chosen, lost])
+        values = (f"{value:.3g}" for value in chosen)
+        rows.append([left_out or "None", f"{len(best)} of {len(rules)}", *values, lost])
     headings = ["Left out", "Best settings", *(f"`{name}`" for name in GRID), "Targets missed"]
     publish("fleet.md", "constants", headings, rows)
 

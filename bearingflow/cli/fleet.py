@@ -36,6 +36,7 @@ def status(
         readings = fleet.history.readings(machine) if machine else []
         if report:
             page.write_page(fleet, shown, report)
+        remarks = fleet.problems + ([f"Report: {report}"] if report else [])
     if as_json:
         items = map(as_dict, readings) if machine else (each.as_dict() for each in shown)
         typer.echo(json.dumps(list(items), indent=1))
@@ -43,7 +44,7 @@ def status(
         if readings:
             _print_readings(readings)
         _print_statuses(shown)
-    for line in [*fleet.problems, *[f"Report: {report}"] * bool(report)]:
+    for line in remarks:
         echo(line, err=True)
 
 

@@ -99,7 +99,15 @@ def init(
     echo(f"{when}: cd {shlex.quote(str(folder))} && bearingflow {command}")
 
 
-def run(assignments: Assignments = None) -> None:
+def run(
+    assignments: Assignments = None,
+    cluster: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ADDRESS", help="A Dask scheduler, whose workers compute the features."
+        ),
+    ] = None,
+) -> None:
     """Bring the project up to date: run the stages whose data, settings or code changed."""
     from bearingflow import progress
     from bearingflow.flows import launch
@@ -107,7 +115,7 @@ def run(assignments: Assignments = None) -> None:
 
     wanted, project = changes(assignments), Project.find()
     with progress.showing():
-        ran = launch.run(project, wanted)
+        ran = launch.run(project, wanted, cluster)
     echo(f"Ran {', '.join(ran)}." if ran else "Everything is up to date.")
     _summarise(project)
 

@@ -43,7 +43,7 @@ class Rule(NamedTuple):
     line_rise_db: float = 6
     line_depth: float = 0.2
     plain_depth: float = 0.35
-    danger_db: float = 6
+    danger_db: float = 4.5
 
 
 class Limits(NamedTuple):

@@ -15,7 +15,7 @@ from bearingflow.data.nameplate import Row
 from bearingflow.data.patterns import match
 from bearingflow.data.selection import fold
 from bearingflow.errors import BearingflowError
-from bearingflow.readers import files_in, others_in, why_not
+from bearingflow.readers import split_files, why_not
 from bearingflow.tasks.monitoring.history import History
 from bearingflow.tasks.monitoring.machines import Plant
 from bearingflow.text import printable
@@ -68,7 +68,7 @@ def arrivals(plant: Plant, history: History) -> list[Arrival]:
     seen = {name: (stamp, digest) for name, stamp, digest in listed}
     terms_of, busy = _terms(plant), cache(lambda: set(_being_written()))
     found, strays, start = [], [], len(str(plant.inbox)) + 1
-    known, others = files_in(plant.inbox), others_in(plant.inbox)
+    known, others = split_files(plant.inbox)
     for file in known:
         path = str(file)[start:].replace(os.sep, "/")
         name = printable(path)  # which also mends a name that is not UTF-8

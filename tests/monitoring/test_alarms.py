@@ -84,9 +84,9 @@ def test_the_option_rise_sets_the_limit_of_the_level():
 
 
 def test_a_level_that_doubles_within_days_is_a_danger_before_it_is_far_advanced():
-    levels = 0.2 * 1.2 ** np.arange(1, 8)
-    assert after_baseline().feed([{"rms": level} for level in levels]) == "oooood" + "d"
-    assert levels.max() < 4 * 0.2
+    levels = 0.2 * 1.2 ** np.arange(1, 7)
+    assert after_baseline().feed([{"rms": level} for level in levels]) == "oooood"
+    assert levels.max() < 3 * 0.2
 
 
 def at(rpm, gain=1):
