@@ -34,7 +34,6 @@ def prefect_server(
     """
     os.environ.setdefault("PREFECT_LOGGING_LEVEL", "CRITICAL")
     os.environ.setdefault("PREFECT_CLIENT_MAX_RETRIES", "2")
-    prefect_internals.quieten_events()
     if url := os.environ.get("PREFECT_API_URL"):
         network.require("The Prefect server", url)
         with _plainly(url):
