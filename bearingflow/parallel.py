@@ -48,11 +48,12 @@ def spread(
     if not remote and (pace > SLOWEST or pace * (count - SAMPLED) < WORTH_WORKERS):
         yield from map(work, items)
         return
-    from joblib import Parallel, cpu_count, delayed, parallel_config
+    from joblib import Parallel, cpu_count, delayed, effective_n_jobs, parallel_config
 
-    backend, jobs = ("dask", -1) if remote else ("loky", min(cpu_count(), MAX_WORKERS))
     batches = iter(lambda: list(islice(items, int(BATCH / max(pace, 1e-3)) + 1)), [])
-    with parallel_config(backend=backend):
+    with parallel_config(backend="dask" if remote else "loky"):
+        # Asked for one job, joblib would work in this process and leave the cluster idle.
+        jobs = max(2, effective_n_jobs(-1)) if remote else min(cpu_count(), MAX_WORKERS)
         workers = Parallel(jobs, return_as="generator", batch_size=1, max_nbytes=None)
     for results in workers(delayed(_each)(work, batch) for batch in batches):
         yield from results

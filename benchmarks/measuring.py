@@ -31,7 +31,7 @@ def measure(folder: Path, *command: object, env: dict[str, str] | None = None) -
     ended, peaks = Event(), [0]
 
     def watch(root: psutil.Process) -> None:
-        while not ended.wait(0.05):
+        while not ended.wait(0.1):
             with suppress(psutil.Error):
                 peaks.append(sum(p.memory_info().rss for p in [root, *root.children(True)]))
 

@@ -11,10 +11,11 @@ from pathlib import Path
 from statistics import median
 from urllib.request import Request, urlopen
 
-from bearingflow.datasets.simulator import simulate, write
+from bearingflow.datasets.simulator import simulate
 from bearingflow.tasks.comparison.papers import PAPERS
 from bearingflow.tasks.servers.processes import await_health, free_port, supervised
 from benchmarks.command import Bench, run
+from benchmarks.growth import analysis, fleet, scale
 from benchmarks.measuring import ENVIRONMENT, measure, python
 from benchmarks.projects import RIG, init, recordings
 from benchmarks.reading import long_table, readers
@@ -25,6 +26,7 @@ from benchmarks.tables import publish
 PAGE = "speed.md"
 SIZES = (16, 160)  # recordings of ten seconds at 12 kHz
 REPEATS = 5
+OUTSIDE = "sklearn.ensemble:ExtraTreesClassifier"
 Rows = Iterator[list[object]]
 
 YARDSTICK = """
@@ -58,7 +60,7 @@ def targets(bench: Bench) -> None:
     home, seeds = {"PREFECT_HOME": str(work / "yardstick")}, count(1)
     file = ["data/108.mat", "--rate", 12000, "--rpm", 1730, "--bearing", 6205]
     pairs = {
-        ("`run --set seed=N`", "an empty flow that logs one metric", 1.5): (
+        ("`run --set seed=N`", "an empty flow that logs one metric", 1): (
             lambda: measure(root, "bearingflow", "run", "--set", f"seed={next(seeds)}"),
             lambda: python(work / "yardstick", YARDSTICK, home),
         ),
@@ -66,7 +68,7 @@ def targets(bench: Bench) -> None:
             lambda: measure(root, "bearingflow", "run"),
             lambda: measure(root, "dvc", "status"),
         ),
-        ("`diagnose` one file", "`import mlflow`", 2.5): (
+        ("`diagnose` one file", "`import mlflow`", 0.7): (
             lambda: measure(root, "bearingflow", "diagnose", *file),
             lambda: python(root, "import mlflow"),
         ),
@@ -85,7 +87,7 @@ def targets(bench: Bench) -> None:
             yield [name, ours, yardstick, theirs, f"{ratio:.2f}x", f"at most {target}x"]
         seconds = measure(root, "bearingflow", "diagnose", recordings(work, 1000)).seconds
         name, speed = "`diagnose` 1,000 ten-second recordings", f"{10000 / seconds:.0f}x real time"
-        yield [name, f"{seconds:.2f} s", "their duration", "10,000 s", speed, "at least 500x"]
+        yield [name, f"{seconds:.2f} s", "their duration", "10,000 s", speed, "at least 1,000x"]
 
     publish(
         PAGE, "targets", ["Command", "Time", "Yardstick", "Its time", "Ratio", "Target"], rows()
@@ -97,7 +99,7 @@ def commands(bench: Bench) -> None:
     lines = [
         "bearingflow run",
         "bearingflow run --set transfer.shots=5",
-        "dvc repro",
+        "dvc repro --force",
         "bearingflow diagnose data",
         "bearingflow diagnose data --json",
         "bearingflow diagnose data --report report.html",
@@ -119,32 +121,27 @@ def methods(bench: Bench) -> None:
     """Each method, from load 0 to load 3 with five shots."""
 
     def rows() -> Rows:
-        for size in SIZES:
-            root, _ = init(bench.work, recordings(bench.work, size))
-            measure(root, "bearingflow", "run", "--set", "transfer.shots=5", "--set", "seed=1")
-            for method in ("auto", *PAPERS):
-                api = python(root, API.format(method=method))
-                fit, speed = map(float, api.output.split())
-                chosen = ["--set", f"model.name={method}", "--set", "seed=0"]
-                ran = measure(root, "bearingflow", "run", *chosen)
-                repro = measure(root, "dvc", "repro", "--force")
-                saved = "artifacts/finetuned/model"
-                diagnose = measure(root, "bearingflow", "diagnose", "data", "--model", saved)
-                fitting = api._replace(seconds=fit)
-                latency = f"{request_seconds(root / saved) * 1000:.0f} ms"
-                yield [
-                    f"`{method}`",
-                    size,
-                    fitting,
-                    f"{speed:,.0f}x",
-                    ran,
-                    repro,
-                    diagnose,
-                    latency,
-                ]
+        root, _ = init(bench.work, recordings(bench.work, SIZES[0]))
+        measure(root, "bearingflow", "run", "--set", "transfer.shots=5", "--set", "seed=1")
+        for method in ("auto", *PAPERS, OUTSIDE):
+            api = python(root, API.format(method=method))
+            fit, speed = map(float, api.output.split())
+            chosen = ["--set", f"model.name={method}", "--set", "seed=0"]
+            ran = measure(root, "bearingflow", "run", *chosen)
+            saved = "artifacts/finetuned/model"
+            diagnose = measure(root, "bearingflow", "diagnose", "data", "--model", saved)
+            latency = f"{request_seconds(root / saved) * 1000:.0f} ms"
+            yield [
+                f"`{method}`",
+                api._replace(seconds=fit),
+                f"{speed:,.0f}x",
+                ran,
+                diagnose,
+                latency,
+            ]
 
-    headings = ["Method", "Recordings", "`bf.fit`", "`model.diagnose`", "`run`"]
-    publish(PAGE, "methods", [*headings, "`dvc repro --force`", "`diagnose data`", "HTTP"], rows())
+    headings = ["Method", "`bf.fit`", "`model.diagnose`", "`run`", "`diagnose data`", "HTTP"]
+    publish(PAGE, "methods", headings, rows())
 
 
 def request_seconds(model: Path) -> float:
@@ -165,23 +162,17 @@ def request_seconds(model: Path) -> float:
     return median(times)
 
 
-def scale(bench: Bench) -> None:
-    """A whole project with `auto`, in which every recording is source or target."""
-
-    def rows() -> Rows:
-        for size in (1000, 10000):
-            root, made = init(bench.work, recordings(bench.work, size), "load=0,1,2")
-            first = measure(root, "bearingflow", "run")
-            idle = measure(root, "bearingflow", "run")
-            write([simulate("ball", rig=RIG, seconds=10, seed=size)], root / "data/new")
-            added = (root / "data/new/recordings.csv").read_text().splitlines()[1]
-            with (root / "data/recordings.csv").open("a") as table:
-                table.write(f"new/{added}\n")
-            yield [f"{size:,}", made, first, idle, measure(root, "bearingflow", "run")]
-
-    headings = ["Recordings", "`init`", "First `run`", "Nothing to do", "One more recording"]
-    publish(PAGE, "scale", headings, rows())
-
-
 if __name__ == "__main__":
-    run(__doc__, targets, commands, methods, readers, long_table, reports, serving, scale)
+    parts = (
+        targets,
+        commands,
+        methods,
+        analysis,
+        fleet,
+        scale,
+        readers,
+        long_table,
+        reports,
+        serving,
+    )
+    run(__doc__, *parts)

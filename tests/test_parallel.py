@@ -30,6 +30,9 @@ def test_on_a_cluster_only_portable_work_leaves_the_machine():
 
         return hasattr(thread_state, "execution_state")
 
-    with Client(processes=False, n_workers=1, dashboard_address=None), parallel.on_cluster():
+    with (
+        Client(processes=False, n_workers=1, threads_per_worker=1, dashboard_address=None),
+        parallel.on_cluster(),
+    ):
         assert list(parallel.spread(on_a_worker, range(9), 9, portable=True))[-1]
         assert not any(parallel.spread(on_a_worker, range(9), 9))

@@ -1,116 +1,140 @@
-"""The envelope spectrum, in which a defect's strikes show as lines at its fault frequency.
+"""The envelope and its spectrum, in which a defect's impacts show as lines at its fault frequency.
 
-The signal is whitened, so that neither a loud resonance nor a tone decides the result, and is then
-demodulated in several bands, since nobody knows beforehand which resonance the strikes will ring.
+Nobody knows beforehand which resonance the impacts ring, so the signal is demodulated in several
+bands. Each band is taken twice: as it is, which shows a fault that dominates a resonance, and
+whitened, which shows a fault under louder tones.
 """
 
 from functools import lru_cache
 from math import ceil
+from typing import NamedTuple
 
 import numpy as np
-from scipy.fft import ifft, next_fast_len, prev_fast_len, rfft
+from scipy.fft import ifft, irfft, next_fast_len, prev_fast_len, rfft
 
-from bearingflow.signals.preprocessing import Floats, standardise
+from bearingflow.signals.preprocessing import Array, Floats
 
-USABLE = 0.85  # of the band up to half the rate; above that, the recorder's filter is what is heard
-TAPER = 0.05  # of a frame, at each end
+USABLE = 0.85  # of the band up to half the rate; above that lies the recorder's anti-alias filter
 BANDS = 4
 TONES = 8  # the most power that whitening leaves to a tone, in multiples of its surroundings'
+TAPER = 0.02  # of a frame, at each end
+OVERSAMPLING = 3  # samples to a period of the fastest modulation, so that it can be interpolated
 PADDING = 3  # points to each resolved frequency, so that no line falls between two
-BLOCKS = 10  # stretches of the envelope spectrum, each with a noise floor of its own
 TINY = np.float32(1e-12)
 
 
-def spectra(frames: Floats) -> np.ndarray:
-    """Each frame's complex spectrum, without DC and as far as `USABLE`. Gain plays no part."""
+class Envelopes(NamedTuple):
+    """Slow signals that last `seconds` and hold frequencies up to `reach` Hz.
+
+    `bands` has the axes frame, band and time, and is each envelope over its mean, less 1. The
+    unwhitened bands come first, and `means` are their mean envelopes in the signal's unit.
+    `vibration` is the whitened signal itself, and `shape` its smooth power spectrum up to `USABLE`.
+    """
+
+    bands: Floats
+    means: Floats
+    vibration: Floats
+    shape: Floats
+    seconds: float
+    reach: float
+
+
+class Spectra(NamedTuple):
+    """Spectra of `Envelopes`, with a point each `step` Hz.
+
+    `depths` is the amplitude of each band's modulation, and `noise` that of its noise floor.
+    `tones` is the vibration's own amplitude, in multiples of its noise floor.
+    """
+
+    depths: Floats
+    noise: Floats
+    tones: Floats
+    means: Floats
+    step: float
+
+    @property
+    def resolution(self) -> float:
+        """The distance in Hz at which two lines come apart."""
+        return PADDING * self.step
+
+    @property
+    def reach(self) -> float:
+        return float(self.depths.shape[-1] * self.step)
+
+    @property
+    def heights(self) -> Floats:
+        """Each frequency's modulation in multiples of the noise, in the band that shows it best."""
+        return np.asarray((self.depths / self.noise).max(axis=-2))
+
+
+def demodulate(frames: Floats, *, rate: float, reach: float) -> Envelopes:
+    """The envelopes of each row of `frames`, as far as `reach` Hz or as the rate allows."""
     size = prev_fast_len(frames.shape[-1], real=True)
-    spectrum = rfft(standardise(frames[..., :size]) * _taper(size))
-    return np.asarray(spectrum[..., 1 : int(size / 2 * USABLE) + 1])
-
-
-@lru_cache(maxsize=8)
-def _taper(size: int) -> Floats:
-    inward = np.minimum(np.arange(size), np.arange(size)[::-1]) + 0.5
-    return np.asarray(np.sin(np.pi / 2 * np.minimum(inward / (TAPER * size), 1)) ** 2, np.float32)
-
-
-def power(spectrum: np.ndarray) -> Floats:
-    return np.asarray(spectrum.real**2 + spectrum.imag**2 + TINY)
-
-
-def pooled(values: Floats, count: int) -> Floats:
-    """The mean of each of `count` equal stretches. With too few values, stretches repeat them."""
-    edges = np.arange(count + 1) * values.shape[-1] // count
-    widths = np.maximum(np.diff(edges), 1).astype(np.float32)
-    return np.asarray(np.add.reduceat(values, edges[:-1], axis=-1) / widths)
-
-
-def envelopes(spectrum: np.ndarray, bands: int, fewest: int = 0) -> Floats:
-    """The envelope in each of `bands` equal bands, with a mean of 1, on a new last axis but one.
-
-    It is sampled at `fewest` points or more, of which the tapered ends are then dropped.
-    """
-    width = spectrum.shape[-1] // bands
-    split = spectrum[..., : bands * width].reshape(*spectrum.shape[:-1], bands, width)
-    points = next_fast_len(max(width, fewest))
-    ends = round(points * TAPER)
-    envelope = np.abs(ifft(split, points)[..., ends : points - ends]) + TINY
-    return np.asarray(envelope / envelope.mean(axis=-1, keepdims=True))
-
-
-def modulation(frames: Floats, *, rate: float, reach: float) -> tuple[float, Floats, Floats]:
-    """The envelope's power spectrum up to `reach` Hz: its step in Hz, itself, and its noise floor.
-
-    Both arrays have the axes frame, band and frequency. The last band is the sum of the others'
-    envelopes, for strikes that ring them all.
-    """
-    seconds = prev_fast_len(frames.shape[-1], real=True) / rate
-    spectrum = _whitened(spectra(frames))
-    # A band carries no modulation faster than it is wide.
-    bands = int(np.clip(USABLE * rate / 2 // (1.5 * reach), 1, BANDS))
-    fewest = ceil(2 * reach * seconds) + BLOCKS
-    envelope = envelopes(spectrum, bands, fewest)
-    points = next_fast_len(max(spectrum.shape[-1] // bands, fewest))
-    step = 1 / (PADDING * seconds)
-    size = BLOCKS * ceil(reach / step / BLOCKS)
-    lines = rfft(envelope - 1, PADDING * points)[..., :size]
-    heights = power(np.concatenate([lines, lines.sum(axis=-2, keepdims=True)], axis=-2))
-    return step, heights, _floor(heights)
-
-
-def _whitened(spectrum: np.ndarray) -> np.ndarray:
+    seconds, reach = size / rate, min(reach, USABLE * rate / 2)
+    frames = frames[:, :size] - frames[:, :size].mean(axis=-1, keepdims=True)
+    spectrum = rfft(frames * _taper(size), norm="forward")[:, : int(size / 2 * USABLE) + 1]
     own = power(spectrum)
-    return np.asarray(spectrum / np.sqrt(_floor(own, 6 * BLOCKS) + own / TONES))
+    scale = own.mean(axis=-1, keepdims=True) + np.float32(1e-36)
+    own = own / scale + TINY
+    shape = noise_floor(own, 60)
+    whitened = spectrum / np.sqrt(scale * (shape + own / TONES))
+
+    # A band carries no modulation faster than it is wide.
+    count = int(np.clip(USABLE * rate / 2 // (1.5 * reach), 1, BANDS))
+    width = spectrum.shape[-1] // count
+    both = np.stack([spectrum, whitened], axis=1)[..., : count * width]
+    kept = ceil(reach * seconds)
+    points = next_fast_len(OVERSAMPLING * kept, real=True)
+    bands = both.reshape(len(frames), 2 * count, width)
+    envelopes = np.abs(ifft(bands, next_fast_len(max(width, points)), norm="forward"))
+    means = envelopes.mean(axis=-1, keepdims=True) + np.float32(1e-36)
+    envelopes = envelopes / means - 1
+    if envelopes.shape[-1] != points:
+        envelopes = irfft(rfft(envelopes, norm="forward")[..., :kept], points, norm="forward")
+
+    low = spectrum[:, :kept] / np.sqrt(scale * noise_floor(own[:, :kept], 24))
+    vibration = irfft(low, points, norm="ortho")
+    return Envelopes(envelopes, 2 * means[:, :count, 0], vibration, shape, seconds, reach)
 
 
-def _floor(heights: Floats, blocks: int = BLOCKS) -> Floats:
+def spectra(envelopes: Envelopes) -> Spectra:
+    points, step = envelopes.bands.shape[-1], 1 / (PADDING * envelopes.seconds)
+    both = np.concatenate([envelopes.bands, envelopes.vibration[:, None]], axis=1)
+    lines = rfft(both * _taper(points), PADDING * points)[..., : int(envelopes.reach / step)]
+    own = power(lines) * np.float32((2 / points) ** 2) + TINY
+    depths, noise = np.sqrt(own), np.sqrt(noise_floor(own, 12))
+    tones = np.asarray(depths[:, -1] / noise[:, -1])
+    return Spectra(depths[:, :-1], noise[:, :-1], tones, envelopes.means, step)
+
+
+def power(spectrum: Array) -> Floats:
+    return np.asarray(spectrum.real**2 + spectrum.imag**2)
+
+
+def noise_floor(powers: Floats, blocks: int) -> Floats:
     """The mean power of the noise around each point, which a few lines hardly raise.
 
     The logarithm of noise power has a mean that is Euler's constant below that of its mean.
     """
-    levels = np.exp(pooled(np.log(heights), blocks) + np.float32(np.euler_gamma))
-    at = np.clip((np.arange(heights.shape[-1]) + 0.5) * blocks / heights.shape[-1] - 0.5, 0, None)
-    below = at.astype(int)
-    above, part = np.minimum(below + 1, blocks - 1), (at - below).astype(np.float32)
-    return np.asarray(levels.take(below, -1) * (1 - part) + levels.take(above, -1) * part)
+    edges, weights = _interpolation(powers.shape[-1], blocks)
+    logs = np.add.reduceat(np.log(powers), edges[:-1], axis=-1) / np.diff(edges).astype(np.float32)
+    levels = np.exp(logs + np.float32(np.euler_gamma))
+    padded = np.concatenate([levels[..., :1], levels, levels[..., -1:]], axis=-1)
+    counts, part = weights
+    below, above = (side.repeat(counts, axis=-1) for side in (padded[..., :-1], padded[..., 1:]))
+    return np.asarray(below + (above - below) * part)
 
 
-def framed(samples: Floats, length: float) -> Floats:
-    """The last axis cut into equal frames of about `length` samples, and one at least."""
-    count = max(1, round(samples.shape[-1] / length))
-    size = samples.shape[-1] // count
-    return samples[..., : count * size].reshape(*samples.shape[:-1], count, size)
+@lru_cache(maxsize=32)
+def _interpolation(size: int, blocks: int) -> tuple[Array, tuple[Array, Floats]]:
+    """The edges of equal blocks; the points between their middles, and how far along each lies."""
+    blocks = max(1, min(blocks, size // 8))
+    place = (np.arange(size) + 0.5) * blocks / size + 0.5
+    counts = np.bincount(place.astype(int), minlength=blocks + 1)
+    return np.arange(blocks + 1) * size // blocks, (counts, (place % 1).astype(np.float32))
 
 
-def envelope_spectrum(
-    samples: Floats, *, rate: float, reach: float = 1000
-) -> tuple[Floats, Floats]:
-    """Frequencies up to `reach` Hz, and the envelope's amplitude as a multiple of the noise.
-
-    Frames of about two seconds are averaged, and each frequency is read in the band that shows
-    it best.
-    """
-    frames = framed(np.asarray(samples), 2 * rate)
-    step, heights, floor = modulation(frames, rate=rate, reach=min(reach, rate / 3))
-    amplitudes = np.sqrt((heights / floor).mean(axis=0).max(axis=0))
-    return np.arange(len(amplitudes), dtype=np.float32) * np.float32(step), amplitudes
+@lru_cache(maxsize=16)
+def _taper(size: int) -> Floats:
+    inward = np.minimum(np.arange(size), np.arange(size)[::-1]) + 0.5
+    return np.asarray(np.sin(np.pi / 2 * np.minimum(inward / (TAPER * size), 1)) ** 2, np.float32)

@@ -10,7 +10,7 @@ from bearingflow.bearings import FaultOrders
 from bearingflow.data.recording import Recording
 from bearingflow.diagnosis import HEALTHY, UNKNOWN, Verdict
 from bearingflow.signals import frames, thresholds, tracking
-from bearingflow.signals.demodulation import Envelopes, Spectra, demodulate, spectra
+from bearingflow.signals.envelope import Envelopes, Spectra, demodulate, spectra
 from bearingflow.signals.faults import NAMES, Finding, find_faults, too_faint
 from bearingflow.signals.levels import in_g, overall
 from bearingflow.signals.lines import PARTS
@@ -57,7 +57,8 @@ class Evidence:
     def verdict(self) -> Verdict:
         """What the evidence says by itself: a part, `healthy` or `unknown`."""
         if self.faults:
-            return Verdict(self.faults[0], self.findings[self.faults[0]].belief, self.reason)
+            belief = self.findings[self.faults[0]].belief * (1 - thresholds.FALSE_ALARMS)
+            return Verdict(self.faults[0], belief, self.reason)
         if self.obstacle:
             return Verdict(UNKNOWN, 1.0, self.reason)
         faint = max((finding.belief for finding in self.findings.values()), default=0)

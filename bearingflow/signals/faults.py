@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from bearingflow.bearings import FaultOrders
 from bearingflow.signals import thresholds
-from bearingflow.signals.demodulation import Spectra
+from bearingflow.signals.envelope import Spectra
 from bearingflow.signals.lines import (
     HARMONICS,
     Comb,

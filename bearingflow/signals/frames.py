@@ -8,7 +8,7 @@ from scipy.fft import prev_fast_len, rfft
 
 from bearingflow.bearings import FaultOrders
 from bearingflow.signals import thresholds
-from bearingflow.signals.demodulation import TINY, USABLE, Envelopes, noise_floor, power
+from bearingflow.signals.envelope import TINY, USABLE, Envelopes, noise_floor, power
 from bearingflow.signals.faults import ANY_ORDER
 from bearingflow.signals.lines import HARMONICS
 from bearingflow.signals.preprocessing import Floats

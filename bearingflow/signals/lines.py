@@ -7,7 +7,7 @@ import numpy as np
 
 from bearingflow.bearings import FaultOrders
 from bearingflow.signals import thresholds
-from bearingflow.signals.demodulation import Spectra
+from bearingflow.signals.envelope import Spectra
 from bearingflow.signals.preprocessing import Array, Floats
 
 PARTS = ("inner", "outer", "ball", "cage")

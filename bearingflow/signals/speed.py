@@ -12,7 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from bearingflow.bearings import FaultOrders
 from bearingflow.signals import thresholds
-from bearingflow.signals.demodulation import Spectra
+from bearingflow.signals.envelope import Spectra
 from bearingflow.signals.lines import impacts, lines_of, weights
 from bearingflow.signals.preprocessing import Array, Floats
 

@@ -44,3 +44,4 @@ LOWEST_BPFI = 4.2  # orders; that of seven rolling elements, the fewest in commo
 UNSTEADY = 0.15  # the depth of slow, irregular modulation from which the level swells
 CAGE_RATE = (2.5, 0.3)  # the score and the depth of a swell that keeps time with the cage
 QUIET_FAULTS = 0.2  # the share of bearings without lines that may be damaged all the same
+FALSE_ALARMS = 0.03  # the share of bearings with deep lines that are healthy all the same

@@ -7,7 +7,7 @@ from numpy.polynomial import legendre
 from scipy.fft import irfft, next_fast_len, rfft
 
 from bearingflow.signals import thresholds
-from bearingflow.signals.demodulation import TINY, Envelopes, noise_floor, power
+from bearingflow.signals.envelope import TINY, Envelopes, noise_floor, power
 from bearingflow.signals.preprocessing import Array, Floats
 from bearingflow.signals.speed import Limits
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from bearingflow.bearings import FaultOrders
 from bearingflow.signals import frames, thresholds
-from bearingflow.signals.demodulation import Spectra, demodulate, spectra
+from bearingflow.signals.envelope import Spectra, demodulate, spectra
 from bearingflow.signals.faults import swell_odds
 from bearingflow.signals.lines import PARTS, best_comb, impacts, near, read, without_the_machine
 from bearingflow.signals.preprocessing import Floats
