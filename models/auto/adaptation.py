@@ -65,8 +65,11 @@ def under_floor(source: Prototypes, target: Prototypes) -> Prototypes:
 def match(source: Prototypes, target: Prototypes, metric: Metric, agreement: Array) -> Match:
     """Match and estimate the shift in turn. `agreement` is P(lines | prototype) by recording."""
     prototypes, recordings = source.points(metric), target.points(metric)
-    spread = float(np.sqrt(np.mean(metric.distances(prototypes, prototypes) ** 2)))
-    room, weights = (_weights(each, metric, spread) for each in (prototypes, recordings))
+    apart = metric.distances(prototypes, prototypes)
+    to_next_class = np.where(source.beliefs @ source.beliefs.T, apart.max(), apart).min(axis=1)
+    alike = constants.ALIKE * np.median(to_next_class)
+    room = _weights(apart / alike)
+    weights = _weights(metric.distances(recordings, recordings) / alike)
     room *= max(1, weights.sum() / room.sum())
 
     shifts = np.zeros_like(recordings.coordinates)
@@ -81,6 +84,7 @@ def match(source: Prototypes, target: Prototypes, metric: Metric, agreement: Arr
 
     misfit = np.average((shares * np.log(distances)).sum(axis=1), weights=weights)
     shift = np.average(residuals, axis=0, weights=weights)
+    spread = float(np.sqrt(np.mean(apart**2)))
     return Match(source, spread, distances, discounts, weights, shift, float(misfit))
 
 
@@ -100,10 +104,9 @@ def share_out(odds: Array, weights: Array, room: Array) -> tuple[Array, Array]:
     return shares, discounts
 
 
-def _weights(points: Points, metric: Metric, spread: float) -> Array:
-    """1 over the number of points like each, so that a bearing counts once however often met."""
-    alike = np.exp(-((metric.distances(points, points) / (constants.ALIKE * spread)) ** 2))
-    return np.asarray(1 / alike.sum(axis=1).clip(1))
+def _weights(apart: Array) -> Array:
+    """1 over the number of points within about 1 of each, so that a bearing counts once."""
+    return np.asarray(1 / np.exp(-(apart**2)).sum(axis=1).clip(1))
 
 
 def _residuals(recordings: Points, prototypes: Points, shares: Array) -> Array:
@@ -118,7 +121,8 @@ def _absent(found: Match, beliefs: Array, metric: Metric) -> Prototypes:
     Otherwise a later fault would be drawn to the target's healthy prototype by their shared
     condition. They are guesses, so no verdict trusts them.
     """
-    absent = found.source.take(found.source.beliefs @ (found.weights @ beliefs) < 0.5)
+    present = np.isin(found.source.beliefs.argmax(axis=1), beliefs.argmax(axis=1))
+    absent = found.source.take(~present)
     moved = absent.points(metric).moved(found.shift).coordinates
     guessed = absent.with_signatures(moved @ np.linalg.inv(metric.axes))
     return guessed._replace(trust=np.zeros(len(moved)))

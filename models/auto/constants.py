@@ -51,7 +51,7 @@ KINSHIP = 0.25  # the difference in periodicity between bearings with one kind o
 
 ROUNDS = 3  # of matching and shifting; more change nothing
 CAUTION = 2  # imagined recordings without a shift, which hold back an estimate from few
-ALIKE = 0.25  # of the usual distance between prototypes: recordings so close count as one
+ALIKE = 0.3  # of the usual distance from a class to the next: recordings so close count as one
 CROWDING = 0.92  # 0 lets any number of unlike recordings claim a prototype, and 1 only one
 NOISE = 2  # the noise floor's power over the target's lowest level, relative to the signal's
 FLOOR_COST = 0.8  # the gain in log distance, summed over the target, that a floor must bring

@@ -1,6 +1,6 @@
 """Prototypes: the mean features of a recording, or of several alike that share a label."""
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,17 +26,17 @@ class Prototypes(NamedTuple):
     beliefs: Array
     trust: Array
 
-    def take(self, rows: Array) -> Self:
-        return self._make(column[rows] for column in self)
+    def take(self, rows: Array) -> "Prototypes":
+        return Prototypes(*(column[rows] for column in self))
 
-    def joined(self, *others: "Prototypes") -> Self:
-        return self._make(map(np.concatenate, zip(self, *others, strict=True)))
+    def joined(self, *others: "Prototypes") -> "Prototypes":
+        return Prototypes(*map(np.concatenate, zip(self, *others, strict=True)))
 
     @property
     def labelled(self) -> Array:
         return np.asarray(self.trust == 1)
 
-    def with_signatures(self, signatures: Array) -> Self:
+    def with_signatures(self, signatures: Array) -> "Prototypes":
         return self._replace(features=np.hstack([signatures, self.features[:, WIDTH:]]))
 
     def points(self, metric: Metric) -> Points:
