@@ -59,8 +59,6 @@ class Task(NamedTuple):
         name = f"{describe(self.source)} to {describe(self.target)}"
         return Job(self.dataset, method, name, Settings.parse(settings, "benchmark"))
 
-    cell = job
-
 
 Family = Callable[[Rigs], Iterator[Task]]
 

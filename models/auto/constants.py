@@ -18,6 +18,7 @@ USABLE = 0.85  # of the band up to half the rate; above that lies the recorder's
 TAPER = 0.05  # of a frame at each end: stops leakage, and loses few impacts
 SLIP = 0.015  # rolling elements slip, so a period differs from the geometry's by this share
 OVERLAP = 0.3  # the least share of a window that must overlap itself one period later
+ECHO_TURNS = (0.007, 0.105)  # the shaft turns so far while a ball crosses a small or a large spall
 
 # Drift: the standard deviation of a signature from one load or speed to another
 
@@ -29,6 +30,7 @@ LOW_DRIFT = 1.5  # how much more the lowest band drifts: the shaft's and the dri
 LOW_WIDTH = 0.25  # the share of the spectrum over which that excess falls by a factor of e
 IMPULSIVENESS_DRIFT = 0.04  # a tenth of what a plain race fault shows
 PERIODICITY_DRIFT = 0.018  # so small that its 4 columns count against the 128 levels
+ECHO_DRIFT = 0.016  # a tenth of a plain echo
 
 # Prototypes
 

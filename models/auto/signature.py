@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
-from scipy.fft import ifft, next_fast_len, prev_fast_len, rfft
+from scipy.fft import ifft, irfft, next_fast_len, prev_fast_len, rfft
 
 from bearingflow.bearings import FaultOrders
 from bearingflow.models.auto import constants
@@ -15,7 +15,9 @@ LEVELS = slice(0, BANDS)
 IMPULSIVENESS = slice(BANDS, BANDS + ENVELOPES)
 PERIODICITY = slice(IMPULSIVENESS.stop, IMPULSIVENESS.stop + 4)
 DEFECT_PERIODS = slice(PERIODICITY.start, PERIODICITY.stop - 1)  # without the shaft's
-WIDTH = PERIODICITY.stop
+ECHOES = slice(PERIODICITY.stop, PERIODICITY.stop + 8)
+TIMING = slice(PERIODICITY.start, ECHOES.stop)  # the columns that need the speed
+WIDTH = TIMING.stop
 
 GAUSSIAN = np.log(np.pi / 4) / 2 + np.euler_gamma / 2  # log(mean) - mean(log) of noise's envelope
 TINY = np.float32(1e-12)
@@ -31,6 +33,8 @@ def measure(
     `IMPULSIVENESS` is how far each wide band's envelope is from that of steady noise.
     `PERIODICITY` is the envelope's autocorrelation at the periods of BPFI, BPFO, 2 x BSF and the
     shaft. It needs only two impacts in a window, where a line in a spectrum needs dozens.
+    `ECHOES` are that autocorrelation's peaks at small angles of the shaft. A rolling element
+    enters a spall and leaves it at an angle that is set by the spall's size, whatever the speed.
     """
     frames = _frames(windows)
     spectra = _spectra(frames)
@@ -38,17 +42,13 @@ def measure(
     envelopes, trimmed = _envelopes(spectra)
     impulsiveness = -np.log(envelopes).mean(axis=(1, 3)) - np.float32(GAUSSIAN)
 
-    periodicity = np.zeros((len(windows), 4), dtype=np.float32)
+    timing = np.zeros((len(windows), TIMING.stop - TIMING.start), dtype=np.float32)
     if rpm:
         # The frames' envelopes are joined again, with zeros in place of their trimmed ends.
         envelope = np.pad(envelopes.mean(axis=2) - 1, [(0, 0), (0, 0), (trimmed, trimmed)])
         per_turn = envelope.shape[-1] / frames.shape[-1] * rate * 60 / rpm
-        defects = (orders.bpfi, orders.bpfo, 2 * orders.bsf) if orders else (None,) * 3
-        for column, order in enumerate((*defects, 1)):
-            if order:
-                joined = envelope.reshape(len(windows), -1)
-                periodicity[:, column] = _autocorrelation(joined, per_turn / order)
-    return np.hstack([_centred(levels), impulsiveness, periodicity])
+        timing[:] = _timing(envelope.reshape(len(windows), -1), per_turn, orders)
+    return np.hstack([_centred(levels), impulsiveness, timing])
 
 
 def powers(signatures: Array) -> Array:
@@ -65,8 +65,8 @@ def under_noise(signatures: Array, floor: Array) -> Array:
     lulls = signal * np.exp(-2 * signatures[:, IMPULSIVENESS])
     impulsiveness = np.log((signal + noise) / (lulls + noise)) / 2
     signal_share = (signal / (signal + noise)).mean(axis=1, keepdims=True)
-    periodicity = signatures[:, PERIODICITY] * signal_share
-    return np.hstack([_centred(np.log(power + floor)), impulsiveness, periodicity])
+    timing = signatures[:, TIMING] * signal_share
+    return np.hstack([_centred(np.log(power + floor)), impulsiveness, timing])
 
 
 def band_means(values: Array, count: int) -> Array:
@@ -112,14 +112,25 @@ def _envelopes(spectra: Array) -> tuple[Floats, int]:
     return envelopes / envelopes.mean(axis=-1, keepdims=True), trimmed
 
 
-def _autocorrelation(rows: Floats, lag: float) -> Array:
-    """Each row's correlation with itself about `lag` points later, or 0 if it cannot be had."""
+def _timing(envelopes: Floats, per_turn: float, orders: FaultOrders | None) -> Array:
+    """`PERIODICITY` and `ECHOES`, from envelopes that have so many points `per_turn`."""
+    periods = 1 / np.array([orders.bpfi, orders.bpfo, 2 * orders.bsf]) if orders else np.zeros(3)
+    angles = np.geomspace(*constants.ECHO_TURNS, ECHOES.stop - ECHOES.start + 2)
+    found = _autocorrelation(envelopes, per_turn * np.r_[periods, 1, angles])
+    periodicity, around = np.split(found, [len(periods) + 1], axis=1)
+    before, at, after = around[:, :-2], around[:, 1:-1], around[:, 2:]
+    echoes = np.where((before != 0) & (after != 0), at - (before + after) / 2, 0)
+    return np.hstack([periodicity, echoes])
+
+
+def _autocorrelation(rows: Floats, lags: Array) -> Array:
+    """Each row's correlation with itself about so many points later, or 0 if it cannot be had."""
     size = rows.shape[1]
-    if not 2 <= lag <= (1 - constants.OVERLAP) * size:
-        return np.zeros(len(rows))
-    spread = max(constants.SLIP * lag, 0.6)  # never so narrow that it falls between two points
-    lags = np.arange(max(1, round(lag - 2 * spread)), round(lag + 2 * spread) + 1)
-    weights = np.exp(-0.5 * ((lags - lag) / spread) ** 2)
-    products = np.array([np.einsum("wt,wt->w", rows[:, k:], rows[:, :-k]) for k in lags])
-    energy = np.einsum("wt,wt->w", rows, rows) + TINY
-    return np.asarray(weights @ products / weights.sum() / (energy * (1 - lag / size)))
+    padded = next_fast_len(2 * size, real=True)
+    products = irfft(np.abs(rfft(rows, padded)) ** 2, padded)[:, :size]
+    usable = (lags >= 2) & (lags <= (1 - constants.OVERLAP) * size)
+    lags = np.where(usable, lags, 0)
+    spreads = np.maximum(constants.SLIP * lags, 0.6)  # never so narrow as to fall between points
+    weights = np.exp(-0.5 * np.square((np.arange(size)[:, None] - lags) / spreads).clip(max=50))
+    weights *= usable / weights.sum(axis=0) / (1 - lags / size)
+    return np.asarray(products @ weights.astype(np.float32) / (products[:, :1] + TINY))
