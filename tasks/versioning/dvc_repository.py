@@ -118,7 +118,8 @@ def repository(project: Project) -> Iterator[Repository]:
     Every run starts here, even one with nothing to do, so it first clears up after a crash.
     """
     recovery.close_runs(project)
-    logging.getLogger("dvc").setLevel(logging.ERROR)
+    for logger in ("dvc", "dvc_data"):
+        logging.getLogger(logger).setLevel(logging.ERROR)
     try:
         with Repo(str(project.root)) as repo, lock_repo(repo):
             recovery.repair_dvc(project)
