@@ -18,10 +18,10 @@ from tests.support.operating import contents, started, store, until
 
 LIGHT = """
 import sys
-sys.modules.update(dict.fromkeys(["mlflow", "dvc", "prefect", "torch"]))
 from bearingflow.tasks.project.folder import Project
 from bearingflow.tasks.promotion.loading import load_registered
 print(load_registered(Project.find()).title)
+assert not {"mlflow", "dvc", "prefect", "torch"} & set(sys.modules)
 """
 
 
