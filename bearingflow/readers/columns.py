@@ -68,13 +68,13 @@ def signals(*tables: Sequence[Channel], aligned: bool = False) -> list[Channel]:
     roles: dict[str, list[_Placed]] = defaultdict(list)
     for number, table in enumerate(tables):
         columns = list(with_clocks_joined([column for column in table if len(column.samples)]))
-        before = ""
+        before = ("", 0)
         for position, column in enumerate(columns):
             unit = _own_unit(column, columns)
             role = _role(column, unit, alone=len(columns) == len(tables) == 1)
-            if (before, role) == ("time", "frequency") and aligned:
-                continue  # Straight after a clock, it is a drive's frequency in a run-up.
-            before = role
+            if aligned and role == "frequency" and before == ("time", len(column.samples)):
+                continue  # Straight after a clock and as long, it is a drive's in a run-up.
+            before = role, len(column.samples)
             if role == "time":
                 timing, start = timing_of(column.samples, unit), start_of(column.samples)
                 role, column = "axis", replace(column, timing=timing, time=start or column.time)

@@ -56,6 +56,7 @@ AROUND = {
     "settings next to it": [",,time,a,b", *rows(*SETTINGS, T, A, B)],
     "spectrum beside": ["time,a,b,f (Hz),|A|", *rows(T, A, B, F, abs(A[:301]))],
     "spectrum to the left": ["Hz,Amp,,time,a,b", *rows(F, abs(A[:301]), [], T, A, B)],
+    "spectrum after the clock": ["a,b,time,Hz,Amp", *rows(A, B, T, F, abs(A[:301]))],
     "spectrum as long": ["time,a,b,频率,幅值", *rows(T, A, B, N * 2.5, abs(A))],
     "spectrum lower down": ["time,a,b", *rows(T, A, B, [], ["", "", "Hz", *F], ["", "", "g", *F])],
     "a spacer": ["time,a,,b", *rows(T, A, [], B)],
@@ -143,6 +144,19 @@ def test_labelled_settings_for_each_channel_are_no_names(saved):
 
 def test_a_sawtooth_is_no_counter(saved):
     assert found(saved("time,a", *rows(T, N % 7))) == [("a", RATE, (N % 7).tolist())]
+
+
+def test_a_table_of_decimal_commas_above_a_single_column_of_counts(saved):
+    spectrum = [line.replace(".", ",") for line in rows(F, F, separator="\t")]
+    counts = (A * 1e4).astype(int)
+    file = saved("Hz\tAmp", *spectrum, "", "fs\t25,6\tkHz", "a", *rows(counts))
+    assert found(file) == [("a", RATE, counts.tolist())]
+
+
+def test_notes_beside_a_single_column_of_decimal_commas(saved):
+    lines = ["a", f"{A[0] + 9}\t\tRMS\t1.5", *rows(A[1:] + 9)]
+    file = saved(*(line.replace(".", ",") for line in lines))
+    assert found(file) == [("a", None, (A + 9).tolist())]
 
 
 def test_other_sheets_are_passed_over(workbook):

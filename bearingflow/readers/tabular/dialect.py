@@ -25,9 +25,12 @@ def dialect_of(lines: list[str]) -> tuple[str, str]:
     rows = list(split(sample, separator))
     decimal = decimal_mark(rows)
     if all(len(cells) == 1 for cells in rows):
-        # A single column shows its separator only where notes stand beside it.
-        options = [separator, *";|\t,".replace(decimal, "")]
-        separator = max(options, key=lambda option: _opened_by_numbers(filled, option, decimal))
+        # A single column shows its separator only where notes or another table stand by it.
+        counts = {mark: _opened_by_numbers(filled, mark) for mark in ";|\t,".replace(decimal, "")}
+        if any(counts.values()):
+            separator = max(counts, key=lambda mark: counts[mark])
+            if not re.search("[.,]", "".join(sample)):
+                decimal = decimal_mark(split(filled, separator))
     return separator, decimal
 
 
@@ -56,9 +59,9 @@ def decimal_mark(rows: Iterable[Sequence[str]]) -> str:
     return max(".,", key=fit)
 
 
-def _opened_by_numbers(lines: list[str], separator: str, decimal: str) -> int:
+def _opened_by_numbers(lines: list[str], separator: str) -> int:
     firsts = (line.partition(separator)[0] for line in lines if separator in line)
-    return sum(number(first, decimal) is not None for first in firsts)
+    return sum(any(number(first, mark) is not None for mark in ".,") for first in firsts)
 
 
 def _is_numeric(line: str) -> bool:
@@ -86,6 +89,7 @@ def _separator(lines: list[str], sample: list[str]) -> str:
 
 def _decimal_commas(lines: list[str], sample: list[str]) -> bool:
     """Whether lines like `0,25` are one column of decimals, and not two of whole numbers."""
+    lines = [re.sub(r"(?<=\w)[;|\t].*", "", line) for line in lines]  # less any notes beside
     form = re.compile(r"\s*([+-]?\d+)(?:,(\d+(?:[eE][+-]?\d+)?))?\s*")
     numbers = [found for line in lines if (found := form.fullmatch(line))]
     pairs = [(found[1], found[2]) for found in numbers if found[2]]
