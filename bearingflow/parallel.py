@@ -1,12 +1,15 @@
 """Spreading work on many recordings over this machine's cores, or over a cluster."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from itertools import islice
 from statistics import median
 from time import perf_counter
-from typing import TypeVar
+from typing import Any, TypeVar
+from uuid import uuid4
 
 A = TypeVar("A")
 T = TypeVar("T")
@@ -48,16 +51,33 @@ def spread(
     if not remote and (pace > SLOWEST or pace * (count - SAMPLED) < WORTH_WORKERS):
         yield from map(work, items)
         return
-    from joblib import Parallel, cpu_count, delayed, effective_n_jobs, parallel_config
-
-    batches = iter(lambda: list(islice(items, int(BATCH / max(pace, 1e-3)) + 1)), [])
-    with parallel_config(backend="dask" if remote else "loky"):
-        # Asked for one job, joblib would work in this process and leave the cluster idle.
-        jobs = max(2, effective_n_jobs(-1)) if remote else min(cpu_count(), MAX_WORKERS)
-        workers = Parallel(jobs, return_as="generator", batch_size=1, max_nbytes=None)
-    for results in workers(delayed(_each)(work, batch) for batch in batches):
+    size = int(BATCH / max(pace, 1e-3)) + 1
+    batches = iter(lambda: list(islice(items, size)), [])
+    for results in (_on_dask if remote else _on_cores)(partial(_each, work), batches):
         yield from results
 
 
 def _each(work: Callable[[A], T], batch: list[A]) -> list[T]:
     return list(map(work, batch))
+
+
+def _on_cores(work: Callable[[A], T], items: Iterable[A]) -> Iterator[T]:
+    from joblib import Parallel, cpu_count, delayed
+
+    jobs = min(cpu_count(), MAX_WORKERS)
+    workers = Parallel(jobs, return_as="generator", batch_size=1, max_nbytes=None)
+    yield from workers(map(delayed(work), items))
+
+
+def _on_dask(work: Callable[[A], T], items: Iterable[A]) -> Iterator[T]:
+    """Two items for each thread are under way at a time, which bounds the memory."""
+    from distributed import get_client
+
+    client, flying = get_client(), deque[Any]()
+    most = 2 * sum(client.nthreads().values())
+    for item in items:
+        # As one opaque object, since Dask would look through the item for tasks of its own.
+        flying.append(client.submit(partial(work, item), key=uuid4().hex))
+        if len(flying) > most:
+            yield flying.popleft().result()
+    yield from (future.result() for future in flying)

@@ -130,7 +130,8 @@ def fleet(bench: Bench) -> None:
             cost = measure(root, "bearingflow", "status", *options)
             name = "`status`"
             if options:
-                name = f"`status --report`, a page of {(root / options[1]).stat().st_size / 1e6:.1f} MB"
+                megabytes = (root / options[1]).stat().st_size / 1e6
+                name = f"`status --report`, a page of {megabytes:.1f} MB"
             yield [
                 name,
                 cost,
