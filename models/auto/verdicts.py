@@ -92,9 +92,13 @@ def _contradicted(
         return bool(healthy and evidence.obstacle and rise > constants.HARSHER)
     # Lines in a recording that was labelled belong to its class, even if that is the healthy one.
     own = (shares > constants.TYPICAL) | ((taught[ODDS] > 0) & prototypes.labelled[nearest])
-    expected = np.array([own[PARTS.index(part)] for part in evidence.faults])
-    # A fault that has no lines of its own may show stray ones.
-    return not expected.all() if healthy else bool(own.any() and not expected.any())
+    shown = [PARTS.index(part) for part in evidence.faults]
+    if healthy:
+        return not own[shown].all()
+    if own.any():
+        return not own[shown].any()
+    # A whole recording may show faint lines that the class's windows were too short for.
+    return bool((taught[ODDS][shown] < constants.LACKED).all())
 
 
 def _spelling(part: str, classes: list[str], shares: Array, healthy: Array) -> str:

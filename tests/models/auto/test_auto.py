@@ -184,3 +184,10 @@ def test_early_impacts_are_not_cleared_where_fault_lines_cannot_be_read():
 def test_a_source_without_a_nameplate_can_judge_recordings_with_one_and_the_reverse(model):
     assert verdicts(bf.fit(bare(rig())), rig(seed=1)) == list(FAULTS)
     assert verdicts(model, bare(rig(seed=1))) == list(FAULTS)
+
+
+def test_a_taught_fault_of_the_machine_does_not_hide_a_damaged_race():
+    model = bf.fit(relabelled(rig(["healthy"]), healthy="misaligned"))
+    later = [simulate("healthy", seed=1), simulate("inner", severity=0.7, seed=1)]
+    assert verdicts(model, later) == ["misaligned", "inner"]
+    assert "near misaligned" in model.diagnose(later[1]).reason
