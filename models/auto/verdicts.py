@@ -13,6 +13,7 @@ from bearingflow.signals.evidence import Evidence
 from bearingflow.signals.lines import PARTS
 from bearingflow.signals.preprocessing import Array
 
+RACES = ("inner", "outer")
 # A label that says how bad a fault is, which the fault's lines cannot confirm.
 GRADED = re.compile(r"\d|light|heavy|mild|severe|small|large|minor|major|early|late", re.I)
 
@@ -97,8 +98,9 @@ def _contradicted(
         return not own[shown].all()
     if own.any():
         return not own[shown].any()
-    # A whole recording may show faint lines that the class's windows were too short for.
-    return bool((taught[ODDS][shown] < constants.LACKED).all())
+    # A whole recording may show what the class's windows were too short for: faint lines, or a
+    # ball's or the cage's, which come and go.
+    return evidence.faults[0] in RACES and bool(taught[ODDS][shown[0]] < constants.LACKED)
 
 
 def _spelling(part: str, classes: list[str], shares: Array, healthy: Array) -> str:

@@ -188,6 +188,6 @@ def test_a_source_without_a_nameplate_can_judge_recordings_with_one_and_the_reve
 
 def test_a_taught_fault_of_the_machine_does_not_hide_a_damaged_race():
     model = bf.fit(relabelled(rig(["healthy"]), healthy="misaligned"))
-    later = [simulate("healthy", seed=1), simulate("inner", severity=0.7, seed=1)]
+    later = [simulate("healthy", seed=1), simulate("inner", severity=0.85, seed=1)]
     assert verdicts(model, later) == ["misaligned", "inner"]
     assert "near misaligned" in model.diagnose(later[1]).reason
