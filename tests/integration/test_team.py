@@ -133,8 +133,14 @@ def test_the_bucket_and_prefect_ask_for_their_secrets(stack, laptop):
     assert httpx.post(f"{laptop['PREFECT_API_URL']}/flows/filter").status_code == 401
 
 
+def ended_with(ask_prefect, flow, words):
+    """The runs of a flow whose last message holds these words."""
+    flow_runs = ask_prefect("flow_runs/filter", flows={"name": {"any_": [flow]}})
+    return [run for run in flow_runs if words in (run["state"]["message"] or "")]
+
+
 @pytest.fixture(scope="module")
-def night(stack, member):
+def night(stack, member, ask_prefect):
     """The plant and a teammate each add a recording, and the schedule trains on both.
 
     Then a pump's recording raises an alarm, an analyst confirms it, and the schedule retrains.
@@ -171,6 +177,7 @@ def night(stack, member):
     until(lambda: printed("Machines in alarm: 1 of 1"))
     member(plant, "bearingflow", "confirm", "pump", "outer")
     until(lambda: printed("Version 2"))
+    until(lambda: ended_with(ask_prefect, "retrain", "Version 2"))
     stack.stop("flows")
     return plant, clone, added
 
@@ -184,10 +191,10 @@ def test_the_schedule_retrains_on_both_clones_recordings_and_monitors(night):
 
 
 def test_the_schedule_started_the_runs_by_itself(night, ask_prefect):
-    for flow, said in {"retrain": "Version 2", "monitor": "in alarm: 1"}.items():
-        flow_runs = ask_prefect("flow_runs/filter", flows={"name": {"any_": [flow]}})
-        assert all(run["auto_scheduled"] for run in flow_runs)
-        assert any(said in (run["state"]["message"] or "") for run in flow_runs)
+    for flow, words in {"retrain": "Version 2", "monitor": "New files: 1"}.items():
+        [run] = ended_with(ask_prefect, flow, words)
+        assert run["auto_scheduled"]
+        assert run["state"]["type"] == "COMPLETED"
 
 
 def test_the_alarm_is_told_once_to_prefect_and_to_the_webhook(night, ask_prefect, webhook):

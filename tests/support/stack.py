@@ -20,7 +20,8 @@ from tests.support.operating import started, until
 
 ROOT = Path(__file__).parents[2]
 SHIFT = 12000  # SeaweedFS adds 10000 for gRPC, which must stay below the ephemeral ports
-INHERITED = ("PATH", "PYTHONPATH", "LANG", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+# OpenBLAS's settings choose its kernels, and so the last bits of the numbers that tests compare.
+INHERITED = re.compile("PATH|PYTHONPATH|LANG|OMP_NUM_THREADS|OPENBLAS_.*")
 # Without this, a client that lacked its keys would ask a cloud's metadata service for some.
 OFFLINE = {"AWS_EC2_METADATA_DISABLED": "true"}
 
@@ -88,7 +89,9 @@ class Stack:
         service, home = self.services[name], self.folder / name
         home.mkdir(exist_ok=True)
         given = {key: self._here(name, text) for key, text in service["environment"].items()}
-        inherited = {key: value if key in INHERITED else None for key, value in os.environ.items()}
+        inherited = {
+            k: value if INHERITED.fullmatch(k) else None for k, value in os.environ.items()
+        }
         env = inherited | OFFLINE | {"HOME": str(home)} | given
         command, options = [self._here(name, part) for part in service["command"]], {}
         if name == "postgres":
