@@ -83,5 +83,5 @@ if __name__ == "__main__":
         on_subsets("cnn-trees"),
         on_new_bearings("auto"),
         on_new_bearings("envelope-rule", **RULE),
-        *(on_new_bearings(name, input="envelope") for name in (*FIVE, "jda", "dann")),
+        *(on_new_bearings(name, input="envelope") for name in FIVE),
     )

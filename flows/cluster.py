@@ -2,6 +2,7 @@
 
 import os
 import time
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from threading import Lock
@@ -101,7 +102,8 @@ def _stand_in() -> None:
 def _travelling(url: str) -> Iterator[None]:
     """The context that a task takes along. A worker that cannot reach Prefect still computes."""
     settings = temporary_settings({"api.url": url, "client.server_version_check_enabled": False})
-    with settings, sent_with_tasks(_stand_in):
+    with settings, sent_with_tasks(_stand_in), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")  # the signals, by design
         yield
 
 

@@ -16,7 +16,8 @@ TRUST = "BEARINGFLOW_TRUST"  # outside methods, joined by commas, that a stored 
 _NETWORK = "neural.network.Network"
 _CORAL_SIM = "neural.coral_sim.CoralSim"
 _CNN_TREES = "neural.cnn_trees.CnnTrees"
-_DANN_SCHEDULE = {"alignment": 1, "transfer_epochs": 10}
+_DANN_SCHEDULE = {"epochs": 30, "transfer_epochs": 20, "transfer_rate": 0.002}
+_DANN = {"discrepancy": "adversarial", "alignment": 1, "similarity": 0, "architecture": "1d"}
 _ONE_TREE = {"trees": 1, "share": 1}
 _UNDER_SVM = {"head": "svm", "depth": 1, **_ONE_TREE}  # pins what only trees would search
 
@@ -39,7 +40,7 @@ METHODS: dict[str, tuple[str, dict[str, Any]]] = {
     "tca": ("classical.svm.Tca", {}),
     "jda": ("classical.svm.Tca", {"rounds": 5}),
     "broad-jda": ("classical.svm.BroadTca", {"rounds": 5, "activation": "tanh", "n4": 1}),
-    "dann": (_CORAL_SIM, {"discrepancy": "adversarial", "similarity": 0, **_DANN_SCHEDULE}),
+    "dann": (_CORAL_SIM, _DANN | _DANN_SCHEDULE),
     "coral": (_CORAL_SIM, {"similarity": 0}),
     "mmd": (_CORAL_SIM, {"similarity": 0, "discrepancy": "mmd"}),
     "elm": ("classical.dkelm.Elm", {}),

@@ -9,22 +9,25 @@ from bearingflow.metrics import confusion
 from bearingflow.reports.drawing.heatmap import heat_map
 from bearingflow.reports.drawing.lettering import ems
 from bearingflow.reports.drawing.plot import Plot, axis, dot
-from bearingflow.reports.drawing.svg import ACCENT, Canvas, tag
+from bearingflow.reports.drawing.svg import ACCENT, FONT, Canvas, tag
 
-HEADING_EMS = 36  # all the columns' names together; with more, the classes are numbered
+NAMES = 90  # pixels beside a confusion matrix, for the classes' names
 WIDTH = 510
 TRIAL = "#8fa3bd"
 
 
-def draw_confusion(title: str, labels: ArrayLike, predicted: ArrayLike) -> Canvas:
+def draw_confusion(
+    title: str, labels: ArrayLike, predicted: ArrayLike, width: int = WIDTH
+) -> Canvas:
     """Counts of windows, shaded by their share of the true class."""
     counts = confusion(labels, predicted)
-    if max(map(ems, counts.columns)) > min(8, HEADING_EMS / len(counts)):
+    across = width - NAMES
+    if max(map(ems, counts.columns)) > min(8, across / FONT / len(counts)):
         counts.columns = [str(number) for number in range(1, len(counts) + 1)]
         counts.index = [f"{name} ({number})" for number, name in enumerate(counts.index, 1)]
     counts = counts[counts.sum(axis=1) > 0].rename_axis(index="True", columns="Predicted")
     captions = counts.map(lambda count: str(count or ""))
-    return heat_map(title, counts.div(counts.sum(axis=1), axis=0), captions)
+    return heat_map(title, counts.div(counts.sum(axis=1), axis=0), captions, across=across)
 
 
 def draw_search(title: str, scores: Sequence[float], width: int = WIDTH) -> Canvas:

@@ -9,7 +9,7 @@ import pandas as pd
 from bearingflow.files import write_text
 from bearingflow.models.experiment import evaluation
 from bearingflow.models.experiment.outcome import Outcome
-from bearingflow.reports.drawing.svg import Canvas, Responsive, responsive
+from bearingflow.reports.drawing.svg import Responsive, responsive
 from bearingflow.reports.pages import render
 from bearingflow.reports.scores import WIDTH, draw_confusion, draw_search
 from bearingflow.tasks.project.folder import Project
@@ -21,8 +21,7 @@ def write_report(project: Project, outcome: Outcome) -> None:
     for stale in (project.results / "plots").glob("*.svg"):
         stale.unlink()
     for name, plot in plots.items():
-        canvas = plot.wide if isinstance(plot, Responsive) else plot
-        write_text(project.results / "plots" / f"{name}.svg", canvas.svg())
+        write_text(project.results / "plots" / f"{name}.svg", plot.wide.svg())
     page = render(
         "run.html",
         outcome=outcome,
@@ -44,14 +43,17 @@ def write_report(project: Project, outcome: Outcome) -> None:
     write_text(project.results / "report.html", page)
 
 
-def _plots(outcome: Outcome) -> dict[str, Canvas | Responsive]:
-    plots: dict[str, Canvas | Responsive] = {}
+def _plots(outcome: Outcome) -> dict[str, Responsive]:
+    plots = {}
     if len(rows := evaluation.scored(outcome.windows)):
+
+        def matrix(title: str, answers: str) -> Responsive:
+            return responsive(partial(draw_confusion, title, rows["label"], rows[answers]), WIDTH)
+
         title = "After transfer" if outcome.adapted else "The source model"
-        plots["confusion"] = draw_confusion(title, rows["label"], rows["predicted"])
+        plots["confusion"] = matrix(title, "predicted")
         if outcome.adapted:
-            before = draw_confusion("Before transfer", rows["label"], rows["source_only"])
-            plots["confusion_source_only"] = before
+            plots["confusion_source_only"] = matrix("Before transfer", "source_only")
     for stage, title, trained in (
         ("pretrain", "Pretraining", outcome.pretrained),
         ("finetune", "Adapting", outcome.finetuned),

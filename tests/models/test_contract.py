@@ -20,7 +20,7 @@ PATIENT = {"lstm", "dbn"}  # these learn slowly, and their steps cost little
 def case(request):
     """A short schedule. Methods with a fixed window get a short one."""
     name = request.param
-    free = create(name).settings.keys() - METHODS[name][1].keys()
+    free = create(name).settings.keys() - ({"trees"} & METHODS[name][1].keys())
     brief = {"epochs": 20, "transfer_epochs": 10} if name in PATIENT else BRIEF
     given = {key: brief[key] for key in free & brief.keys()}
     return case_of(name, None if name == "auto" else 512, **given)
