@@ -4,7 +4,6 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -16,17 +15,13 @@ import soundfile
 
 from bearingflow.datasets.simulator import FULL_SCALE, simulate, write
 from bearingflow.models.untrained import diagnose
-from bearingflow.tasks.monitoring import exports, passes
-from bearingflow.tasks.project.folder import Project
 from benchmarks.command import Bench
+from benchmarks.large_plant import PATTERN, drop_day, make_plant
 from benchmarks.measuring import measure, python
 from benchmarks.projects import RIG, init, recordings
 from benchmarks.tables import publish
 
 PAGE = "speed.md"
-POINTS, DAYS = 500, 365
-DAY = 86400
-TODAY = date(2026, 1, 1)
 
 Rows = Iterator[list[object]]
 
@@ -71,73 +66,32 @@ def scale(bench: Bench) -> None:
     publish(PAGE, "scale", [*headings, "Against the smallest"], rows())
 
 
-def _deliver(root: Path, day: int) -> list[Path]:
-    """A two-second file of each machine. One machine in fifty has a fault."""
-    files = []
-    for point in range(POINTS):
-        made = simulate(
-            "healthy" if point % 50 else "outer",
-            rig=replace(RIG, level=0.15),
-            seconds=2,
-            seed=day * POINTS + point,
-        )
-        files.append(root / f"inbox/m{point}/{TODAY + timedelta(day)}.wav")
-        files[-1].parent.mkdir(parents=True, exist_ok=True)
-        soundfile.write(files[-1], made.samples / FULL_SCALE, round(RIG.rate))
-    return files
-
-
-def _give_a_past(root: Path) -> None:
-    """Each point's first reading, repeated on every day of the year before."""
-    with passes.opened(Project(root)) as fleet:
-        for point in fleet.history.points():
-            for day in range(1, DAYS):
-                name = f"{point.last.machine}/{day}"
-                fleet.history.add(
-                    replace(point.last, at=point.last.at - day * DAY, file=name, key=name)
-                )
-        fleet.assess()
-        exports.export(fleet.history)
-
-
 def fleet(bench: Bench) -> None:
     """500 measuring points with a file a day, and no model."""
-    root, table = bench.work / "plant", bench.work / "machines.csv"
-    shutil.rmtree(root, ignore_errors=True)
-    lines = (f"m{point},{RIG.rpm},{RIG.bearing},g,{FULL_SCALE}\n" for point in range(POINTS))
-    table.write_text("machine,rpm,bearing,unit,scale\n" + "".join(lines))
-    measure(bench.work, "bearingflow", "init", root, "--machines", table)
-    options = ["--settle", 0, "--pattern", "{machine}/{time}.wav"]
-    monitor = partial(measure, root, "bearingflow", "monitor", *options)
-    _deliver(root, 0)
-    monitor()
-
-    def a_day(day: int, history: str) -> list[object]:
-        idle, files = monitor(), _deliver(root, day)
-        alone, busy = measure(root, "bearingflow", "diagnose", *files), monitor()
-        yardstick = (
-            f"`diagnose` on them, {alone.seconds:.2f} s, plus an idle pass, {idle.seconds:.2f} s"
-        )
-        ratio = busy.seconds / (alone.seconds + idle.seconds)
-        return [f"`monitor`, {POINTS} new files, {history}", busy, yardstick, f"{ratio:.2f}x"]
+    root = bench.work / "plant"
+    monitor = partial(measure, root, "bearingflow", "monitor", "--settle", 0, "--pattern", PATTERN)
 
     def rows() -> Rows:
-        yield a_day(1, "a day of history")
-        _give_a_past(root)
-        yield a_day(2, "a year of history")
-        imported = median(python(root, "import mlflow").seconds for _ in range(3))
-        for options in ([], ["--report", "fleet.html"]):
-            cost = measure(root, "bearingflow", "status", *options)
-            name = "`status`"
-            if options:
-                megabytes = (root / options[1]).stat().st_size / 1e6
-                name = f"`status --report`, a page of {megabytes:.1f} MB"
+        for days in (2, 365):
+            shutil.rmtree(root, ignore_errors=True)
+            make_plant(root, days=days)
+            monitor()  # which makes Prefect's database
+            idle, files = monitor(), drop_day(root, days)
+            alone, busy = measure(root, "bearingflow", "diagnose", *files), monitor()
             yield [
-                name,
-                cost,
-                f"`import mlflow`, {imported:.2f} s",
-                f"{cost.seconds / imported:.2f}x",
+                f"`monitor`, {len(files)} new files, {days} days of history",
+                busy,
+                f"`diagnose`, {alone.seconds:.2f} s, plus an idle pass, {idle.seconds:.2f} s",
+                f"{busy.seconds / (alone.seconds + idle.seconds):.2f}x",
             ]
+        imported = median(python(root, "import mlflow").seconds for _ in range(3))
+        plain = measure(root, "bearingflow", "status")
+        paged = measure(root, "bearingflow", "status", "--report", "fleet.html")
+        megabytes = (root / "fleet.html").stat().st_size / 1e6
+        costs = {"`status`": plain, f"`status --report`, a page of {megabytes:.1f} MB": paged}
+        for name, cost in costs.items():
+            ratio = f"{cost.seconds / imported:.2f}x"
+            yield [name, cost, f"`import mlflow`, {imported:.2f} s", ratio]
 
     publish(PAGE, "fleet", ["Command", "Cost", "Yardstick", "Ratio"], rows())
 
