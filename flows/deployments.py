@@ -43,5 +43,7 @@ def serve_both(
     serve(
         deployment(retrain, retraining),
         deployment(monitor, monitoring, watch=watch.model_dump(mode="json")),
+        # One of each kind at work, and a third to find that out. More would only slow those two.
+        limit=3,
         print_starting_message=False,
     )

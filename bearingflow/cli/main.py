@@ -1,5 +1,7 @@
 """The entry point: the table of commands, and errors as one plain message."""
 
+import io
+import os
 import signal
 import sys
 
@@ -48,6 +50,11 @@ app.command(hidden=True)(pipeline.stage)
 
 
 def main() -> None:
+    # On Windows, output to a file or pipe is in a code page that lacks most letters.
+    os.environ["PYTHONIOENCODING"] = "utf-8:backslashreplace"  # for scheduled runs' processes
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # As an exit, SIGTERM runs the clean-up that stops the servers which a command started.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

@@ -147,8 +147,11 @@ def _terms(plant: Plant) -> Callable[[str], str]:
 def _being_written() -> Iterator[Path]:
     """A recorder on this machine may pause for longer than files take to settle.
 
-    Only Linux tells in which mode a file is open. Elsewhere, any open file waits.
+    Only Linux tells in which mode a file is open, so on macOS any open file waits. Windows cannot
+    list open files reliably, but there a file that a recorder has locked is simply tried again.
     """
+    if psutil.WINDOWS:
+        return
     for process in psutil.process_iter(["open_files"]):
         files = process.info["open_files"] or []
         yield from (Path(file.path) for file in files if getattr(file, "mode", "w") != "r")

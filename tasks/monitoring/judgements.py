@@ -53,9 +53,8 @@ def confirm(fleet: Fleet, machine: str, label: str) -> list[str]:
         raise BearingflowError(f"Name what was found, such as {HEALTHY}, outer or unbalance.")
     healthy = fold(label) in (HEALTHY, fold(settings.data.healthy))
     label = settings.data.healthy if healthy else fold(label) if fold(label) in PARTS else label
-    # The neighbours of a damaged bearing hear it, but their own bearings are sound.
     alarmed = [point for point in status.points if in_alarm(point.condition.state)]
-    points = (alarmed or status.points) if healthy else status.points[:1]
+    points = (alarmed or status.points) if healthy else [_damaged(status, label)]
     readings = [(point, each) for point in points for each in _showing(fleet, point, healthy)]
     with fleet.project.locked():
         report = _teach(fleet, readings, label, settings)
@@ -65,6 +64,13 @@ def confirm(fleet: Fleet, machine: str, label: str) -> list[str]:
     elif not healthy:
         report.append("The alarm stays until `bearingflow repaired` closes it.")
     return report
+
+
+def _damaged(status: Status, label: str) -> Point:
+    """The one point that a fault's label goes to. Its neighbours hear it, but are sound."""
+    hearing = [point for point in status.points if label in point.condition.faults]
+    candidates = hearing or status.points[: 1 if in_alarm(status.state) else None]
+    return max(candidates, key=lambda point: point.condition.level(label))
 
 
 def _with_readings(fleet: Fleet, machine: str) -> Status:
@@ -121,7 +127,7 @@ def _teach(
     outlook = "The next run or retrain learns from them."
     if len(labels) < 2:
         other = "a fault" if label == settings.data.healthy else f"a sound machine as {HEALTHY}"
-        outlook = f"A model needs a second label, so confirm {other} too."
+        outlook = f"A model needs a second label to tell it from, so confirm {other} too."
     done = f"Recordings copied to data/ and versioned as {label}: {copied}."
     return [done, *left, f"The labels are now {', '.join(labels)}. {outlook}"]
 

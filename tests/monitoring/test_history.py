@@ -75,6 +75,19 @@ def test_a_ruined_history_is_left_alone_and_holds_up_nothing(site):
     assert "history/" not in " ".join(site.status()["Pump"].notes)
 
 
+def test_a_history_that_excel_has_locked_gets_its_rows_later(site, monkeypatch):
+    def locked(file, mode):
+        raise PermissionError(13, "Permission denied")
+
+    site.drop("pump", [0], "outer")
+    with monkeypatch.context() as patch:
+        patch.setattr(exports, "_open", locked)
+        site.look()
+        assert site.status()["Pump"].state == "warning"
+    site.look()
+    assert files(site) == ["01"]
+
+
 def test_a_history_of_format_1_keeps_its_rows_its_baseline_and_its_alarm(site):
     site.list("machine,rpm,bearing\npump,1480,6309\nfan,1480,6309\n")
     rms = site.record().rms / 50

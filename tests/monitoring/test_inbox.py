@@ -15,7 +15,9 @@ from bearingflow.datasets.simulator import Rig, simulate, stopped
 from bearingflow.signals import drift
 from bearingflow.tasks.monitoring import inbox
 from bearingflow.tasks.monitoring.machines import Plant, Zones, read_machines
+from bearingflow.tasks.project.folder import Project
 from tests.support.operating import contents, save
+from tests.support.site import Site
 
 SIX = datetime(2026, 3, 1, 6, tzinfo=UTC)
 HEADER = "machine,point,channel,rpm,bearing,unit,scale\n"
@@ -203,8 +205,8 @@ def test_the_table_of_machines_is_read_as_people_save_it(tmp_path):
     assert "line 3: PUMP is listed twice" in read_machines(file, "utf-8")["pump"].problems[0]
 
 
-def test_the_champion_judges_what_fits_it_and_a_slower_sensor_loses_no_reading(project, site_in):
-    site = site_in(project)
+def test_the_champion_judges_what_fits_it_and_a_slower_sensor_loses_no_reading(project):
+    site = Site(Project(project))
     site.list("machine,rpm,bearing\npump,1584,6205\nfan,1800,6205\nwireless,1800,6205\n")
     save(simulate("inner", load=3, seed=9), project / "in/pump/2026-03-01.wav")
     other = Rig("fan", modes=((600, 0.02),))

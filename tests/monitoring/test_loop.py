@@ -13,7 +13,9 @@ from bearingflow.datasets.simulator import Rig
 from bearingflow.errors import BearingflowError
 from bearingflow.tasks.monitoring import judgements
 from bearingflow.tasks.project import creation
+from bearingflow.tasks.project.folder import Project
 from tests.support.operating import table, until
+from tests.support.site import Site
 
 NAMES = ["pump", "水泵", "насос"]
 MONITOR = ["monitor", "--settle", 0, "--pattern", "{machine}/{time}.wav"]
@@ -26,13 +28,13 @@ print({"mlflow", "prefect", "dvc", "torch", "sklearn"} & set(sys.modules))
 
 
 @pytest.fixture
-def plant(tmp_path, site_in):
+def plant(tmp_path):
     """A project made of a table of machines."""
     rows = [f"{name},DE,1480,6309,g,50" for name in NAMES]
     file = tmp_path / "assets.csv"
     file.write_text("\n".join(["machine,point,rpm,bearing,unit,scale", *rows]), encoding="utf-8")
     creation.init(tmp_path / "new", machines=file, source={}, target={})
-    return site_in(tmp_path / "new")
+    return Site(Project(tmp_path / "new"))
 
 
 def confirm(site, machine, label):
@@ -99,6 +101,12 @@ def test_status_and_diagnose_agree_and_status_is_light(site, shell):
     assert shell(site.root, sys.executable, "-c", HEAVY_IMPORTS).stdout.endswith("set()\n")
 
 
+def test_any_name_is_printed_where_the_code_page_lacks_its_letters(site, shell):
+    site.list("machine\n水泵\n")
+    done = shell(site.root, "bearingflow", "status", env={"PYTHONIOENCODING": "cp1252"})
+    assert "水泵: No reading yet." in done.stdout
+
+
 def test_confirm_copies_what_shows_the_state_and_a_second_opinion_replaces_the_first(plant):
     plant.drop("pump", range(4))
     plant.drop("pump", range(4, 7), "outer")
@@ -143,8 +151,8 @@ def test_a_faulty_table_makes_no_project(tmp_path):
     assert not (tmp_path / "new").exists()
 
 
-def test_the_demo_s_fleet_shows_each_state_under_the_default_options(project, site_in):
-    site = site_in(project)
+def test_the_demo_s_fleet_shows_each_state_under_the_default_options(project):
+    site = Site(Project(project))
     site.look(pattern="{machine}/**")
     assert {name: (each.state, *each.faults) for name, each in site.status().items()} == {
         "feed-pump": ("danger", "outer"),
