@@ -1,10 +1,12 @@
 """`machines.csv`: the plant's machines and measuring points, and which of them a file holds."""
 
 import os
+import re
 from dataclasses import dataclass, field
 from math import inf
 from pathlib import Path
 from typing import NamedTuple, Self
+from unicodedata import normalize
 
 from bearingflow.data.nameplate import Row, settle
 from bearingflow.data.numerals import lone_number
@@ -70,7 +72,7 @@ class Plant:
     def columns(self, path: str) -> Row | None:
         """What the pattern finds in a path that starts at the inbox."""
         found = match(self.watch.pattern, path)
-        return found and {name: printable(text) for name, text in found.items()}
+        return found and _composed({name: printable(text) for name, text in found.items()})
 
     def rows_for(self, file: Path) -> list[Row]:
         """A row for each point that a file holds. None, unless it is a listed machine's."""
@@ -98,6 +100,11 @@ class Plant:
         ]
 
 
+def _composed(cells: Row) -> Row:
+    """macOS may spell a folder's ü as u and two dots, where the table has one letter."""
+    return {name: normalize("NFC", text) for name, text in cells.items()}
+
+
 def _points(machine: Machine, point: str | None) -> list[Row]:
     rows = list(machine.points.values()) or [{}]
     if point is None:
@@ -120,6 +127,7 @@ def read_machines(file: Path, encoding: str) -> dict[str, Machine]:
     rows, faults = read_table(file, encoding, key="machine")
     machines: dict[str, Machine] = {}
     for line, row in rows.items():
+        row |= _composed(row)
         name = row["machine"] or f"(line {line})"
         machine = machines.setdefault(fold(name), Machine(name))
         point, found = fold(row.get("point", "")), list(faults.get(line, []))
@@ -139,7 +147,8 @@ def read_machines(file: Path, encoding: str) -> dict[str, Machine]:
 
 def _zones(row: Row) -> Zones:
     """A limit that is left out follows from the other: the standard's are 1.6 apart."""
-    given = {name: _velocity(name, row[name]) for name in Zones._fields if row.get(name)}
+    cells = {re.sub(r"[ -]", "_", heading): cell for heading, cell in row.items()}
+    given = {name: _velocity(name, cells[name]) for name in Zones._fields if cells.get(name)}
     if not given:
         return Zones()
     warning = given.get("velocity_warning") or given["velocity_danger"] / 1.6

@@ -169,6 +169,12 @@ def test_whatever_is_wrong_with_one_machine_the_others_are_served(site):
     assert len(list(site.root.glob("history/*.csv"))) == 6
 
 
+def test_a_folder_s_name_matches_however_its_accents_are_composed(site):
+    site.list("machine,rpm\nK\u00fchler,1480\n")
+    site.drop("Ku\u0308hler", [0])
+    assert [(r.machine, r.running) for r in site.look()] == [("K\u00fchler", True)]
+
+
 def test_a_linked_folder_is_followed(site, tmp_path):
     save(site.record("outer"), tmp_path / "share/2026-03-01.wav")
     (site.root / "inbox/pump").symlink_to(tmp_path / "share")
@@ -196,7 +202,7 @@ def test_a_name_that_is_not_utf_8_holds_nothing_up(site):
 
 def test_the_table_of_machines_is_read_as_people_save_it(tmp_path):
     file = tmp_path / "machines.csv"
-    text = '\ufeffPlant 2\r\n\r\nRPM;"Machine ";Velocity_Warning\r\n1480,5; Pump ;2,8\r\n'
+    text = '\ufeffPlant 2\r\n\r\nRPM;"Machine ";Velocity Warning\r\n1480,5; Pump ;2,8\r\n'
     file.write_bytes(text.encode())
     [pump] = read_machines(file, "utf-8-sig").values()
     assert (pump.name, pump.points[""]["rpm"]) == ("Pump", "1480.5")
