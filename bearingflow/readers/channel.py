@@ -1,13 +1,16 @@
 """What every reader returns, and the limits that all of them keep."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 
 from numpy.typing import NDArray
 
 from bearingflow.errors import BearingflowError
 from bearingflow.signals.preprocessing import RATE_TOLERANCE
+
+T = TypeVar("T")
 
 MAX_BYTES = 4 * 10**9
 MAX_CHANNELS = 1024
@@ -58,6 +61,13 @@ class Channel:
     speeds: tuple["Channel", ...] = field(default=(), repr=False)
     time: datetime | None = None
     sheet: str = ""
+
+
+def long_enough(items: Iterable[T], length: Callable[[T], int]) -> list[T]:
+    """The items that are not `SHORT`, or the longest ones if all are."""
+    items = list(items)
+    least = min(SHORT, max(map(length, items), default=0))
+    return [item for item in items if length(item) >= least]
 
 
 def cut_off(found: int, stated: int, what: str) -> BearingflowError:

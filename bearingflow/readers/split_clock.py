@@ -1,4 +1,7 @@
-"""Clocks that take several columns, such as hour, minute, second and microsecond."""
+"""Clocks that take several columns, such as hour, minute, second and microsecond.
+
+They are told by how they count: each part rises for as long as those before it stand still.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -25,7 +28,7 @@ def with_clocks_joined(columns: Sequence[Channel]) -> Iterator[Channel]:
         parts = _clock_at(columns[at:], leading=not at)
         if len(parts) < 2:
             yield columns[at]
-        elif _counts_on(parts):
+        elif _last_is_whole_clock(parts):
             yield parts[-1]
         else:
             seconds = _seconds([part.samples for part in parts], list(map(_unit, parts)))
@@ -41,7 +44,7 @@ def _unit(column: Channel) -> float | None:
 def _clock_at(columns: Sequence[Channel], *, leading: bool) -> list[Channel]:
     """The first columns, if they are one clock. A dead sensor stands still too, and is no part."""
     candidates = takewhile(lambda c: _unit(c) or _OTHER_NAMES.fullmatch(c.name), columns)
-    parts = list(_odometer(candidates))
+    parts = list(_counting_parts(candidates))
     moving = [at for at, part in enumerate(parts) if np.ptp(part.samples[:_LOOKED_AT])]
     if not moving:
         # Within one second, only their place and size show that these are a time of day.
@@ -54,7 +57,7 @@ def _clock_at(columns: Sequence[Channel], *, leading: bool) -> list[Channel]:
     return parts if certain else []
 
 
-def _odometer(columns: Iterator[Channel]) -> Iterator[Channel]:
+def _counting_parts(columns: Iterator[Channel]) -> Iterator[Channel]:
     """The columns for as long as each one rises wherever those before it stand still."""
     still = None
     for column in columns:
@@ -62,6 +65,7 @@ def _odometer(columns: Iterator[Channel]) -> Iterator[Channel]:
         if len(part) < SHORT or part.dtype.kind not in "iuf" or not part.min() >= 0:
             return
         steps = np.diff(part.astype(np.float64))
+        # The first part may turn over once, at midnight or on the hour.
         turns_over = still is None and part.max() in (23, 59) and part[-1] < part[0]
         if still is None:
             still, length = np.ones(len(steps), bool), len(column.samples)
@@ -73,8 +77,8 @@ def _odometer(columns: Iterator[Channel]) -> Iterator[Channel]:
         yield column
 
 
-def _counts_on(parts: Sequence[Channel]) -> bool:
-    """Whether the last part is a clock of its own: it does not turn over when the others tick."""
+def _last_is_whole_clock(parts: Sequence[Channel]) -> bool:
+    """True if the last part does not turn over when the others tick."""
     before, last = (part.samples[:_LOOKED_AT] for part in parts[-2:])
     return bool(np.ptp(before)) and bool(np.all(last[1:] >= last[:-1]))
 
@@ -89,16 +93,17 @@ def _seconds(parts: Sequence[NDArray[Any]], units: Sequence[float | None]) -> ND
     seconds = sum(((part - part[0]) * unit for part, unit in used), np.zeros(len(parts[0])))
     first, unit = used[0] if used else (seconds, 3600)
     period = _DAY if unit == 3600 or first.max() > 60 else 60 * unit
-    return np.asarray(seconds + period * np.cumsum(np.diff(seconds, prepend=0) < -0.9 * period))
+    return np.unwrap(seconds, discont=0.9 * period, period=period)
 
 
 def _units_by_place(parts: Sequence[NDArray[Any]]) -> list[float | None]:
     """Seconds come after the hour and the minute, with a date before or fractions behind."""
-    dated = 1970 <= parts[0][0] < 2200 and len(parts) > 5
-    below_a_minute = [at for at, part in enumerate(parts) if part.max() <= 61]
-    second = 5 if dated else min(max(below_a_minute, default=0), 2)
-    if parts[0].max() > 61 and not dated:
+    if 1970 <= parts[0][0] < 2200 and len(parts) > 5:
+        second = 5
+    elif parts[0].max() > 61:
         second = 0
+    else:
+        second = min(max((at for at, part in enumerate(parts) if part.max() <= 61), default=0), 2)
     whole: list[float | None] = [None, None, None, 3600, 60, 1]
     fractions = parts[second + 1 :]
     if len(fractions) == 1:

@@ -12,8 +12,8 @@ from bearingflow.data.selection import fold
 from bearingflow.errors import BearingflowError
 from bearingflow.readers.channel import SPECTRUM, Channel, check_size, cut_off
 from bearingflow.readers.clock import timing_of
-from bearingflow.readers.columns import is_time
 from bearingflow.readers.facts import first_moment, is_frequency
+from bearingflow.readers.roles import is_time
 from bearingflow.readers.units import from_step, is_unit
 
 

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bearingflow.readers.channel import SHORT, Channel, check_size
-from bearingflow.readers.columns import signals, without_short, words
+from bearingflow.readers.channel import Channel, check_size, long_enough
+from bearingflow.readers.columns import signals, without_short
 from bearingflow.readers.facts import Fact, described, kind_of
+from bearingflow.readers.roles import words
 
 # The names that lead to a value, from the outermost struct or group inwards.
 Place = tuple[str, ...]
@@ -37,8 +38,7 @@ def channels_among(values: Iterable[tuple[Place, Any]]) -> list[Channel]:
             scalars[place] = array.item()
         elif array.size > 1 and array.ndim <= 2 and array.dtype.kind in "iufmM":
             arrays[place] = np.atleast_2d(array.T if array.shape[0] > array.shape[-1] else array)
-    longest = max((lines.shape[1] for lines in arrays.values()), default=0)
-    arrays = {place: a for place, a in arrays.items() if a.shape[1] >= min(SHORT, longest)}
+    arrays = dict(long_enough(arrays.items(), lambda item: item[1].shape[1]))
     check_size(channels=sum(len(lines) for lines in arrays.values()))
 
     holders = Counter(holder for place in arrays for holder in (place, place[:-1]))

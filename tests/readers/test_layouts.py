@@ -47,6 +47,7 @@ AROUND = {
     "longer spectrum below": [*DATA, "", "CPM,peak", *rows(range(0, 9000, 6), np.ones(1500))],
     "statistics below": [*DATA, "Mean,0.01,0.02", "RMS,1.0,1.1"],
     "bare statistics below": [*DATA, "", ",0.01,0.02"],
+    "a numbered peak below": [*DATA, "Peak 1,0.3,0.1"],
     "peaks below": [*DATA, "", "Peaks", "50,0.3,0.1", "100,0.2,0.1"],
     "figures beside": ["time,a,b,,", *rows(T, A, B, [], ["RMS", "Peak"], [1.0, 3.9])],
     "figures next to it": ["time,a,b,RMS,Peak", *rows(T, A, B, [1.0], [3.9])],
@@ -118,6 +119,7 @@ def test_damage_in_the_middle_of_a_row_is_named(saved):
     ("lines", "cause"),
     [
         (["time,a,b", f"about {DATA[1]}", *DATA[2:]], "line 2: 'about 0.0' is not a number"),
+        (["a,b", *rows(A[:2], B[:2]), "oops", *rows(A, B)], "line 4: 'oops' is not a number"),
         (rows(T, A, [f"{b} g" for b in B]), "line 1: .* Move the unit"),
         (rows(T, A, [f"({-b})" if b < 0 else b for b in B - 1]), r"\)' is not a number"),
     ],

@@ -5,19 +5,18 @@ import re
 import numpy as np
 
 from bearingflow.errors import BearingflowError
-from bearingflow.readers.tabular.blocks import Block, Rows, not_a_number
+from bearingflow.readers.tabular.blocks import Block, Rows
 from bearingflow.readers.tabular.grid import EMPTY, FAULT, HEAD, NUMBER, Grid
 from bearingflow.readers.units import is_unit
 
 
 def check_cells(grid: Grid, block: Block) -> None:
     """Refuse a block that has a faulty or ambiguous number, a cell too many, or a cut-off end."""
-    faults = np.argwhere(grid.kinds[block.rows][:, block.columns] == FAULT)
-    if len(faults):
-        row, column = faults[0]
-        raise not_a_number(grid, int(block.rows[row]), block.columns[column])
+    rows, columns = np.nonzero(grid.kinds[block.rows][:, block.columns] == FAULT)
+    if len(rows):
+        raise grid.not_a_number(block.rows[rows[0]], block.columns[columns[0]])
     _check_lengths(grid, block)
-    for column in block.span:
+    for column in range(block.span.start, block.span.stop):
         _check_units(grid, block.rows[:4], column)
     for column in block.columns:
         _check_thousands(grid, block.rows[block.rows < HEAD], column)
@@ -29,30 +28,28 @@ def _check_lengths(grid: Grid, block: Block) -> None:
     usual = int(np.median(grid.lengths[rows]))
     has_heading = any(len(grid.cells(row)) > usual for row in block.above[-1:])
     if last + 1 == usual < grid.kinds.shape[1] and not has_heading:
-        longer = rows[grid.kinds[rows, usual] == NUMBER]
-        if len(longer):
-            count = grid.lengths[longer[0]]
-            raise BearingflowError(f"{grid.place(longer[0])}: has {count} cells, not {usual}.")
+        for row in rows[grid.kinds[rows, usual] == NUMBER]:
+            count = grid.lengths[row]
+            raise BearingflowError(f"{grid.place(row)}: has {count} cells, not {usual}.")
     if len(rows) > 1 and grid.lengths[rows[-1]] <= last and grid.kinds[rows[-2], last] != EMPTY:
         raise BearingflowError(f"is cut off: {grid.place(rows[-1])} lacks its last cells.")
 
 
 def _check_units(grid: Grid, rows: Rows, column: int) -> None:
     """A column of cells such as `0.25 g` would be passed over as words."""
-    cells = {"".join(grid.cells(row)[column : column + 1]) for row in rows}
+    cells = {grid.cell(row, column) for row in rows}
     found = [re.fullmatch(r"[+-]?[\d.,]+(?:[eE][+-]?\d+)? ?(\S+)", cell) for cell in cells]
     if len(cells) > 2 and all(match and is_unit(match[1]) for match in found):
-        error = not_a_number(grid, int(rows[0]), column)
+        error = grid.not_a_number(rows[0], column)
         raise BearingflowError(f"{error} Move the unit into the column's heading.")
 
 
 def _check_thousands(grid: Grid, rows: Rows, column: int) -> None:
     """Among `987` and `-412`, `1.234` is as likely a count with its thousands marked."""
-    grouped = re.compile(rf"-?[1-9]\d{{0,2}}[{grid.decimal}]\d{{3}}")
     marked, largest_whole = [], 0
     for row in rows:
-        cell = str(grid.texts[row][column]).strip() if column < grid.lengths[row] else ""
-        if grouped.fullmatch(cell) and isinstance(grid.texts[row][column], str):
+        cell = grid.cell(row, column)
+        if re.fullmatch(rf"-?[1-9]\d{{0,2}}[{grid.decimal}]\d{{3}}", cell):
             marked.append((row, cell))
         elif re.fullmatch(r"-?\d{1,3}", cell):
             largest_whole = max(largest_whole, abs(int(cell)))

@@ -8,6 +8,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TextIO
@@ -22,9 +23,6 @@ from bearingflow.readers.tabular.dialect import SPACES, dialect_of, split
 from bearingflow.readers.tabular.grid import HEAD, STAMP, TIME_OF_DAY, WORD, Grid, grid_of
 from bearingflow.readers.tabular.table import channels_in, columns_of
 from bearingflow.text import encoding_of, opened
-
-# The pieces of each column that has values.
-Pieces = dict[int, list[NDArray[np.float64]]]
 
 MAX_LINE = 100_000_000
 _TAIL_BYTES = 8_000
@@ -63,46 +61,33 @@ def _lines(stream: TextIO) -> Iterator[str]:
         yield line
 
 
-def _by_its_ends(
-    file: Path, encoding: str, separator: str, decimal: str
-) -> list[list[Channel]] | None:
-    """The tables of a long file, or None if its middle is more than a block's further rows."""
+def _by_its_ends(file: Path, encoding: str, separator: str, decimal: str) -> list[list[Channel]]:
+    """The tables of a long file. Raises a ValueError if its middle is more than further samples."""
     import pyarrow as pa
 
-    is_utf8 = encoding.startswith("utf-8")
-    content = b"" if is_utf8 else file.read_bytes().decode(encoding).encode()
-    with file.open("rb") if is_utf8 else io.BytesIO(content) as stream:
+    if encoding.startswith("utf-8"):
+        source = pa.OSFile(str(file))
+    else:
+        source = pa.BufferReader(file.read_bytes().decode(encoding).encode())
+    with io.BufferedReader(source) as stream:
         head = [stream.readline(_SHORT_FILE) for _ in range(HEAD)]
         start = stream.tell()
-        stream.seek(max(start, stream.seek(0, io.SEEK_END) - _TAIL_BYTES))
+        stream.seek(max(start, source.size() - _TAIL_BYTES))
         stream.readline()
         end = stream.tell()
         tail = stream.readlines()
-    # Old Macs end their lines with a carriage return alone.
-    if not tail or any(b"\r" in line.rstrip() or not line.endswith(b"\n") for line in head):
-        return None
-    grid = grid_of(split(map(bytes.decode, head + tail), separator), decimal, separator)
-    with pa.OSFile(str(file)) if is_utf8 else pa.BufferReader(content) as source:
-        middle = _read_middle(source.get_stream(start, end - start), grid)
-
-    tables = []
-    for block in blocks_in(grid):
-        above, below = block.rows[block.rows < HEAD], block.rows[block.rows >= HEAD]
-        values = None
-        if len(above) and len(below):
-            if not middle.keys() >= set(block.columns):
-                return None
-            values = {
-                at: np.concatenate(
-                    [grid.values[above, at], *middle.pop(at), grid.values[below, at]]
-                )
-                for at in block.columns
-            }
-        tables.append(columns_of(grid, block, values))
-    return None if middle else tables
+        if not tail or any(b"\r" in line.rstrip() or not line.endswith(b"\n") for line in head):
+            raise ValueError("the lines are very long, or end in a carriage return alone")
+        grid = grid_of(split(map(bytes.decode, head + tail), separator), decimal, separator)
+        grid = replace(grid, middle=_read_middle(source.get_stream(start, end - start), grid))
+    blocks = blocks_in(grid)
+    across = [block for block in blocks if block.rows[0] < HEAD <= block.rows[-1]]
+    if set(grid.middle) != {column for block in across for column in block.columns}:
+        raise ValueError("the middle has other columns than the ends")
+    return [columns_of(grid, block) for block in blocks]
 
 
-def _read_middle(stream: Any, grid: Grid) -> Pieces:
+def _read_middle(stream: Any, grid: Grid) -> dict[int, list[NDArray[np.float64]]]:
     """The columns of rows like the head's last ones. Any other row raises a ValueError."""
     if grid.separator == SPACES:
         # pyarrow cannot split at runs of spaces.
@@ -113,7 +98,7 @@ def _read_middle(stream: Any, grid: Grid) -> Pieces:
     import pyarrow as pa
     from pyarrow import csv
 
-    def blank(row: Any) -> str:
+    def skip_blank(row: Any) -> str:
         return "error" if row.text.strip(f" \t{grid.separator}") else "skip"
 
     last = slice(HEAD - 50, HEAD)
@@ -127,7 +112,7 @@ def _read_middle(stream: Any, grid: Grid) -> Pieces:
     table = csv.read_csv(
         stream,
         csv.ReadOptions(column_names=[str(at) for at in range(width)]),
-        csv.ParseOptions(delimiter=grid.separator, invalid_row_handler=blank),
+        csv.ParseOptions(delimiter=grid.separator, invalid_row_handler=skip_blank),
         csv.ConvertOptions(
             column_types=types,
             include_columns=list(types),
@@ -137,7 +122,7 @@ def _read_middle(stream: Any, grid: Grid) -> Pieces:
         ),
     )
     if width > 1 and all(column.null_count for column in table.columns):
-        table = _without_empty_rows(table)
+        table = pa.Table.from_batches(map(_without_empty_rows, table.to_batches()))
     return {
         int(name): [_seconds(cells)]
         if kinds[int(name)] == STAMP
@@ -162,14 +147,7 @@ def _seconds(stamps: Any) -> NDArray[np.float64]:
     return field("h", "0") * 3600 + field("m", "0") * 60 + field("s", "0") + field("fraction", "0.")
 
 
-def _without_empty_rows(table: Any) -> Any:
-    """Batch by batch, so that the batches which have none are not copied."""
-    import pyarrow as pa
-
-    batches = [
-        batch.filter(np.any([np.asarray(cells.is_valid()) for cells in batch.columns], axis=0))
-        if batch.column(0).null_count
-        else batch
-        for batch in table.to_batches()
-    ]
-    return pa.Table.from_batches(batches)
+def _without_empty_rows(batch: Any) -> Any:
+    if not batch.column(0).null_count:
+        return batch  # Filtering would copy it.
+    return batch.filter(np.any([np.asarray(cells.is_valid()) for cells in batch.columns], axis=0))

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -11,26 +11,28 @@ from bearingflow.errors import BearingflowError
 
 SPACES = " "
 _SAMPLE = 50
+_COMMA_NUMBER = re.compile(r"\s*([+-]?\d+)(?:,(\d+(?:[eE][+-]?\d+)?))?\s*")
+# Between spaces, a unit in brackets stays with its name.
 _WORD = re.compile(r"[^ \t#%]+(?: [(\[][^)\]]*[)\]])?")
 
 
 def dialect_of(lines: list[str]) -> tuple[str, str]:
     """The separator and the decimal mark of the lines that hold mostly digits."""
     filled = [line[:2000] for line in lines if re.search(r"\w", line)]
-    numeric = [line for line in filled if _is_numeric(line)] or filled
-    # A header has such lines too, so the first half has no say, but for long rows of samples.
+    numeric = list(filter(_is_numeric, filled)) or filled
+    # A header has such lines too. So only the second half counts, and any long rows of samples.
     numeric = [line for at, line in enumerate(numeric) if at >= len(numeric) // 2 or line[500:]]
     sample = numeric[:: len(numeric) // _SAMPLE + 1]
     separator = _separator(lines, sample)
-    rows = list(split(sample, separator))
-    decimal = decimal_mark(rows)
-    if all(len(cells) == 1 for cells in rows):
-        # A single column shows its separator only where notes or another table stand by it.
-        counts = {mark: _opened_by_numbers(filled, mark) for mark in ";|\t,".replace(decimal, "")}
-        if any(counts.values()):
-            separator = max(counts, key=lambda mark: counts[mark])
-            if not re.search("[.,]", "".join(sample)):
-                decimal = decimal_mark(split(filled, separator))
+    decimal = decimal_mark(split(sample, separator))
+    if any(len(cells) > 1 for cells in split(sample, separator)):
+        return separator, decimal
+    # A single column shows its separator only where notes or another table stand by it.
+    counts = {mark: _after_numbers(filled, mark) for mark in ";|\t," if mark != decimal}
+    if any(counts.values()):
+        separator = max(counts, key=lambda mark: counts[mark])
+        if not re.search("[.,]", "".join(sample)):
+            decimal = decimal_mark(split(filled, separator))
     return separator, decimal
 
 
@@ -59,9 +61,14 @@ def decimal_mark(rows: Iterable[Sequence[str]]) -> str:
     return max(".,", key=fit)
 
 
-def _opened_by_numbers(lines: list[str], separator: str) -> int:
+def _after_numbers(lines: list[str], separator: str) -> int:
+    """How many lines begin with a number and this separator."""
     firsts = (line.partition(separator)[0] for line in lines if separator in line)
     return sum(any(number(first, mark) is not None for mark in ".,") for first in firsts)
+
+
+def _most(test: Callable[[str], object], lines: list[str]) -> bool:
+    return len(list(filter(test, lines))) > len(lines) / 2
 
 
 def _is_numeric(line: str) -> bool:
@@ -71,8 +78,7 @@ def _is_numeric(line: str) -> bool:
 def _separator(lines: list[str], sample: list[str]) -> str:
     """A comma may be a decimal mark, and a space may be padding, so these two are tried last."""
     for separator in ";|\t":
-        between = re.compile(rf"[^\s,] *\{separator}")
-        if sum(bool(between.search(line)) for line in sample) * 2 > len(sample):
+        if _most(re.compile(rf"[^\s,] *\{separator}").search, sample):
             return separator
     if lines and lines[0].startswith("LabVIEW Measurement\t"):
         return "\t"
@@ -89,21 +95,20 @@ def _separator(lines: list[str], sample: list[str]) -> str:
 
 def _decimal_commas(lines: list[str], sample: list[str]) -> bool:
     """Whether lines like `0,25` are one column of decimals, and not two of whole numbers."""
-    lines = [re.sub(r"(?<=\w)[;|\t].*", "", line) for line in lines]  # less any notes beside
-    form = re.compile(r"\s*([+-]?\d+)(?:,(\d+(?:[eE][+-]?\d+)?))?\s*")
-    numbers = [found for line in lines if (found := form.fullmatch(line))]
+    lines = [re.sub(r"(?<=\w)[;|\t].*", "", line) for line in lines]  # Less any notes beside.
+    numbers = [found for line in lines if (found := _COMMA_NUMBER.fullmatch(line))]
     pairs = [(found[1], found[2]) for found in numbers if found[2]]
-    if not pairs or sum(bool(form.fullmatch(line)) for line in sample) * 2 <= len(sample):
+    if not pairs or not _most(_COMMA_NUMBER.fullmatch, sample):
         return False
     if any(whole == "-0" or re.match(r"0\d|\d+[eE]", rest) for whole, rest in pairs):
-        return True
+        return True  # No whole number is written -0, 05 or 5e3.
     if any(re.fullmatch(r"\s*[+-]?\d+,-\d+\s*", line) for line in lines):
-        return False
+        return False  # No decimal has a sign after its comma.
     start = lines.index(numbers[0].string)
     if above := [line for line in lines[:start] if line.strip()]:
-        return "," not in above[-1]
+        return "," not in above[-1]  # One name, or two.
     if np.all(np.diff([int(whole) for whole, _ in pairs]) > 0):
-        return False
+        return False  # The first column is an index.
     raise BearingflowError(
         f"line {start + 1}: {numbers[0].string.strip()!r} could be one number with a decimal comma "
         "or two numbers. Add a first row that names the columns."

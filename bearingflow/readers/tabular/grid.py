@@ -3,7 +3,7 @@
 import re
 from array import array
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, islice, takewhile, zip_longest
 from math import nan
 from typing import Any
@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bearingflow.data.numerals import number
+from bearingflow.errors import BearingflowError
 from bearingflow.readers.channel import SHORT, SHORT_SHARE, check_size
 
 # The kinds of cell. A fault stands in the place of a number: `#N/A`, or an accountant's `(0.5)`.
@@ -34,6 +35,7 @@ class Grid:
     """`kinds` and `values` have a row for each line. A time of day's value is in seconds.
 
     `lengths` counts each row's cells. `texts` has the first rows and those with words, as written.
+    `middle` has each column's values, in pieces, for rows that were left out after row `HEAD`.
     """
 
     kinds: NDArray[np.uint8]
@@ -44,6 +46,13 @@ class Grid:
     separator: str = "\t"
     # Of samples that ran along the rows: how many rows of header stand above them now.
     turned_below: int | None = None
+    sheet: str = ""
+    middle: dict[int, list[NDArray[np.float64]]] = field(default_factory=dict)
+
+    def samples(self, rows: NDArray[np.intp], column: int) -> NDArray[np.float64]:
+        above, below = np.split(self.values[rows, column], [np.searchsorted(rows, HEAD)])
+        middle = self.middle.get(column, []) if len(above) and len(below) else []
+        return np.concatenate([above, *middle, below])
 
     def cells(self, row: int | np.integer) -> list[str]:
         """The row as text, without its last empty cells."""
@@ -55,26 +64,37 @@ class Grid:
             cells.pop()
         return cells
 
+    def cell(self, row: int, column: int) -> str:
+        cells = self.texts.get(row) or self.cells(row)
+        return _text(cells[column]) if column < len(cells) else ""
+
     def place(self, row: int) -> str:
         """Where the user finds the row in the file."""
+        sheet = f"sheet {self.sheet!r}, " if self.sheet else ""
         if self.turned_below is None:
-            return f"line {row + 1}"
-        return f"column {row + 1 - self.turned_below}"
+            return f"{sheet}line {row + 1}"
+        return f"{sheet}column {row + 1 - self.turned_below}"
+
+    def not_a_number(self, row: int, column: int) -> BearingflowError:
+        cell = self.cell(row, column)[:40]
+        wanted = "time of day" if np.mean(self.kinds[:, column] == STAMP) > 0.5 else "number"
+        return BearingflowError(f"{self.place(row)}: {cell!r} is not a {wanted}.")
 
 
 def grid_of(rows: Iterable[Sequence[Any]], decimal: str, separator: str = "\t") -> Grid:
     """The grid of these rows, turned if need be so that the samples run down the columns."""
     rest = iter(rows)
     top, turned_below = _upright(list(islice(rest, HEAD)), decimal)
-    kinds, values, lengths, texts = bytearray(), array("d"), array("q"), {}
+    kinds, values, lengths = bytearray(), array("d"), array("q")
+    texts = dict(enumerate(top[:HEAD]))
     for row, cells in enumerate(chain(top, rest)):
-        parsed = [_parse(cell, decimal) for cell in cells]
-        for kind, value in parsed:
+        for cell in cells:
+            kind, value = _parse(cell, decimal)
             kinds.append(kind)
             values.append(value)
+            if kind in (FAULT, WORD):
+                texts[row] = cells
         lengths.append(len(cells))
-        if row < HEAD or (parsed and max(parsed)[0] >= FAULT):
-            texts[row] = cells
     counts = np.frombuffer(lengths, np.int64)
     table = _rectangle(np.frombuffer(kinds, np.uint8), np.frombuffer(values), counts)
     return Grid(*table, counts, texts, decimal, separator, turned_below)
@@ -105,22 +125,20 @@ def _rectangle(
     kinds: NDArray[np.uint8], values: NDArray[np.float64], lengths: NDArray[np.int64]
 ) -> tuple[NDArray[np.uint8], NDArray[np.float64]]:
     """Rows of any `lengths` as a table. It ends a margin to the right of the last long column."""
-    rows = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
     columns = np.arange(len(kinds)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
     counts = np.bincount(columns[(kinds == NUMBER) | (kinds == STAMP)], minlength=1)
     long = np.flatnonzero(counts >= SHORT_SHARE * counts.max())
     check_size(channels=len(long))
     width = min(long[-1] + _MARGIN, lengths.max(initial=1))
-    kept = columns < width
-    kind_table = np.zeros((len(lengths), width), np.uint8)
-    value_table = np.full((len(lengths), width), nan)
-    kind_table[rows[kept], columns[kept]] = kinds[kept]
-    value_table[rows[kept], columns[kept]] = values[kept]
+    is_written = np.arange(width) < lengths[:, None]
+    kind_table, value_table = np.zeros(is_written.shape, np.uint8), np.full(is_written.shape, nan)
+    kind_table[is_written] = kinds[columns < width]
+    value_table[is_written] = values[columns < width]
     return kind_table, value_table
 
 
 def _upright(rows: list[Sequence[Any]], decimal: str) -> tuple[list[Sequence[Any]], int | None]:
-    """If the samples run along the rows: the other rows, then those as columns, and where."""
+    """The rows, with any long ones of samples turned into columns, and the header's length."""
 
     def length(cells: Sequence[Any]) -> int:
         """How many cells are filled, if they are numbers, to judge by a few."""

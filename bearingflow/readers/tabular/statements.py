@@ -11,8 +11,10 @@ from bearingflow.readers.units import UNITS, spelling
 Cells = Sequence[str]
 
 _FULL_WIDTH = str.maketrans("\uff1a\uff0c\uff08\uff09\uff1d", ":,()=")
+# The kinds of fact whose value is a word.
 _WORDED = ("unit", "axis", "axis unit")
-_STATEMENT = re.compile(
+_NAME_AND_WORD = re.compile(r"([^\t:=,;|]+)[:=]\s*([^\s,;|]+)")
+_NAME_AND_NUMBER = re.compile(
     r"(?P<name>[^\W\d][^\t:=,;|\d(\[]{0,40}?(?:[(\[][^)\]]{0,20}[)\]])?)[\s:=;,|]+"
     r"(?P<value>\d+(?:[.,]\d+|[' ]\d{3}\b)*(?:[eE][+-]?\d+)?)"
     # What follows is the value's unit, or else the name of the next value.
@@ -22,78 +24,69 @@ _START = re.compile(
     r"\W*(?:(?:start|recording|trigger|date|time|stamp|and|recorded|datum|zeit)[ _/]?)+\W+(\w.*)",
     re.IGNORECASE,
 )
-_WORDED_STATEMENT = re.compile(r"([^\t:=,;|]+)[:=]\s*([^\s,;|]+)")
 
 
 def facts_in(rows: Sequence[Cells], separator: str, column: int = 0) -> list[Fact]:
     """What these rows, which follow each other, say of one column or of all."""
-    found = [fact for cells in rows for fact in statements(cells, separator, column)]
-    for names, values in pairwise(rows):
-        if not statements(names, separator):
-            found += _under(names, values)
-    return found
+    facts: list[Fact] = []
+    for cells, below in pairwise([*rows, []]):
+        # A row that states nothing may hold the names of the values below it.
+        pairs = zip(cells, below, strict=False)
+        stacked = [(name, v) for name, v in pairs if v[:1].isdigit() and _names_number(name)]
+        facts += statements(cells, separator, column) or stacked
+    return facts
 
 
 def statements(cells: Cells, separator: str, column: int = 0) -> list[Fact]:
-    """What one row says: a value for each column beside a name, or anything in running text."""
-    if fact := _beside(cells, column):
-        return [fact]
-    line = separator.join(cells)[:2000].translate(_FULL_WIDTH)
-    worded = (fact for fact in _WORDED_STATEMENT.findall(line) if kind_of(fact[0]) in _WORDED)
-    return [*worded, *_quantities(line)]
+    """What one row says, in cells or in running text."""
+    return _in_cells(cells, column) or list(_in_text(separator.join(cells)[:2000]))
 
 
 def start_in(rows: Sequence[Cells], separator: str) -> datetime | None:
     """When the recording began. Its date and its time may have a cell or a row each."""
-    stated = []
-    for cells in rows:
-        if found := _START.match(separator.join(cells)):
-            values = found[1].split(separator, 0 if separator == " " else 2)
-            stated.append([value.strip() for value in values[:2]])
-    in_two_rows = (f"{date[0]} {time[0]}" for date, time in pairwise(stated))
-    return first_moment([*(v[0] for v in stated), *map(" ".join, stated), *in_two_rows])
+    stated = [found[1] for cells in rows if (found := _START.match(separator.join(cells)))]
+    if separator != " ":
+        stated = [cell.strip() for text in stated for cell in dict.fromkeys(text.split(separator))]
+    return first_moment([*stated, *map(" ".join, pairwise(stated))])
 
 
-def _beside(cells: Cells, column: int) -> Fact | None:
-    """A name in the first or the last cell, with values in the others and perhaps their unit."""
-    filled = [at for at, cell in enumerate(cells) if cell]
-    for name in filled[:1] + filled[-1:]:
-        kind, others = kind_of(cells[name]), [at for at in filled if at != name]
-        if kind in _WORDED and others and name == filled[0]:
-            return cells[name], cells[column if column in others else others[0]]
-        values = [at for at in others if cells[at][0].isdigit()]
-        unit = [cells[at] for at in others if at not in values]
-        # In `fs,12000,rpm,1480` the word is the next name.
-        has_unit = len(unit) == 1 and (len(values) == 1 or not cells[others[-1]][0].isdigit())
-        if kind and values and (has_unit or not unit):
-            value = cells[column if column in values else values[0]]
-            return cells[name], " ".join([value, *unit])
-    return None
+def _names_number(name: str) -> bool:
+    return kind_of(name) not in ("", *_WORDED)
 
 
-def _under(names: Cells, values: Cells) -> Iterator[Fact]:
-    """Names in one row and their values in the next, as in `Start,Increment`."""
-    for name, value in zip(names, values, strict=False):
-        if value[:1].isdigit() and kind_of(name) not in ("", *_WORDED):
-            yield name, value
+def _in_cells(cells: Cells, column: int) -> list[Fact]:
+    """A name, then one value or a value for each column, and perhaps their unit."""
+    filled = {at: cell for at, cell in enumerate(cells) if cell}
+    if len(filled) < 2 or not kind_of(name := filled.pop(min(filled))):
+        return []
+    values = {at: c for at, c in filled.items() if c[0].isdigit() or kind_of(name) in _WORDED}
+    words = [cell for at, cell in filled.items() if at not in values]
+    # In `fs,12000,rpm,1480` the word is no unit, but the next name.
+    if not values or len(words) > 1 or (words and len(values) > 1 and max(filled) in values):
+        return []
+    return [(name, " ".join([values.get(column, values[min(values)]), *words]))]
 
 
-def _quantities(line: str) -> Iterator[Fact]:
-    for found in _STATEMENT.finditer(line):
-        name, after = found["name"].strip(), found["after"].strip()
+def _in_text(line: str) -> Iterator[Fact]:
+    line = line.translate(_FULL_WIDTH)
+    yield from (fact for fact in _NAME_AND_WORD.findall(line) if kind_of(fact[0]) in _WORDED)
+    for found in _NAME_AND_NUMBER.finditer(line):
+        name = found["name"].strip()
         # The unit of the value before may have become this name's first word.
         first, _, rest = name.partition(" ")
         if spelling(first) in UNITS and kind_of(rest):
             name = rest
-        if kind_of(name) not in ("", *_WORDED):
-            yield name, f"{found['value']} {_unit(after, is_name=bool(found['next']))}"
+        if _names_number(name):
+            unit = _unit(found["after"].strip(), before_value=bool(found["next"]))
+            yield name, f"{found['value']} {unit}"
 
 
-def _unit(after: str, *, is_name: bool) -> str:
-    """The unit in the words after a value. Unknown ones are kept, unless they name the next."""
-    if is_name and kind_of(after):
+def _unit(text: str, *, before_value: bool) -> str:
+    """The unit in the text after a value. Unknown words are kept, unless they name the next."""
+    if before_value and kind_of(text):
         return ""
-    words = after.split()
-    phrases = (" ".join(words[:count]) for count in range(len(words), 0, -1))
-    known = next((phrase for phrase in phrases if spelling(phrase) in UNITS), None)
-    return known or ("" if is_name and after[:1].isalpha() else after.strip("\"'.)]}"))
+    words = text.split()
+    for count in range(len(words), 0, -1):
+        if spelling(phrase := " ".join(words[:count])) in UNITS:
+            return phrase
+    return "" if before_value and text[:1].isalpha() else text.strip("\"'.)]}")
