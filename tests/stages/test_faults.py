@@ -30,7 +30,7 @@ MOMENTS = [
     r"/data\.dvc$",
     r"\.dvc/tmp/rwlock$",
     r"/dvc\.lock$",
-    r"finetuned/model/weights\.npz",
+    r"finetuned/model/\.weights\.npz.*partial",
     r"mlruns/.*/holdout\.npz",
 ]
 
