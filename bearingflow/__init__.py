@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from bearingflow.models.base import Method
     from bearingflow.models.contract import check_method
     from bearingflow.models.model import Model
+    from bearingflow.models.untrained import diagnose
 
 __all__ = [
     "BearingflowError",
@@ -30,6 +31,7 @@ __all__ = [
     "Recording",
     "Recordings",
     "check_method",
+    "diagnose",
     "fault_orders",
     "fit",
     "load",
@@ -45,6 +47,7 @@ _HOMES = {
     "Recording": "data.recording",
     "Recordings": "data.recordings",
     "check_method": "models.contract",
+    "diagnose": "models.untrained",
     "fault_orders": "bearings",
     "fit": "models.api",
     "load": "data.recordings",

@@ -1,4 +1,4 @@
-"""A verdict from the kinematics alone, for when no model has been trained. It is a fixed rule."""
+"""A verdict from the envelope evidence alone, for when no model has been trained."""
 
 import pandas as pd
 
@@ -10,7 +10,15 @@ NOTE = "No trained model was used: the verdict rests on the envelope spectrum al
 
 
 def diagnose(recording: Recording) -> Diagnosis:
-    """`healthy`, `inner`, `outer`, `ball` or `unknown`, for a raw recording."""
+    """Give the verdict on a recording with no trained model: a part, `healthy` or `unknown`.
+
+    Args:
+        recording: Raw, with a speed or a tacho. The bearing is optional.
+
+    Example:
+        >>> bf.diagnose(bf.read("pump.wav", rpm=1480)).verdict
+        'outer'
+    """
     evidence = examine(recording)
     verdict, confidence, reason, _ = evidence.verdict
     windows = {
