@@ -63,5 +63,5 @@ FLOOR_COST = 0.8  # the gain in log distance, summed over the target, that a flo
 CONVINCED = 0.55  # the confidence that a taught class needs: clear of a tie between two
 TYPICAL = 0.2  # the share of a class's prototypes that must show a part for it to be the class's
 LACKED = -4  # the log odds under which a prototype plainly lacked a part's lines
-RESEMBLES = 1.7  # the distance within which a taught fault keeps a recording from being cleared
+RESEMBLES = 1.8  # the distance within which a taught fault keeps a recording from being cleared
 HARSHER = 0.065  # the rise in a band's impulsiveness beyond what a load or a speed brings

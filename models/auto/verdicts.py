@@ -7,6 +7,7 @@ import numpy as np
 from bearingflow.data.selection import fold
 from bearingflow.diagnosis import HEALTHY, UNKNOWN, Verdict
 from bearingflow.models.auto import constants
+from bearingflow.models.auto.prototypes import Prototypes
 from bearingflow.models.auto.signature import IMPULSIVENESS
 from bearingflow.models.auto.weighing import ODDS, Classifier, familiarity
 from bearingflow.signals.evidence import Evidence
@@ -28,12 +29,13 @@ def decide(
     distances = classifier.distances(mean, len(X))
     probabilities = classifier.probabilities(mean, distances)[0]
     best = int(probabilities.argmax())
-    nearest, familiar = _nearest(classifier, distances[0], best)
+    familiar = _familiarity(classifier.prototypes, distances[0], best)
     confidence = float(probabilities[best] * familiar)
     shares = _part_shares(classifier, classes)
 
     if confidence > constants.CONVINCED:
-        if not _contradicted(classifier, nearest, shares[best], evidence, mean[0]):
+        taught = _nearest_labelled(classifier.prototypes, distances[0], best)
+        if not _contradicted(evidence, mean[0], taught, shares[best], classifier.healthy[best]):
             return _taught(classes[best], confidence, evidence)
         spectrum = f"its spectrum is near {classes[best]}, which showed no such impacts"
     elif familiar > constants.CONVINCED:
@@ -61,12 +63,16 @@ def _taught(name: str, confidence: float, evidence: Evidence) -> Verdict:
     return Verdict(name, confidence, f"{matches}; {evidence.reason}")
 
 
-def _nearest(classifier: Classifier, distances: Array, best: int) -> tuple[int, float]:
-    """The class's prototype that vouches best for the recording, and how far it does."""
-    prototypes = classifier.prototypes
+def _familiarity(prototypes: Prototypes, distances: Array, best: int) -> float:
+    """The probability that the recording is of a bearing that is known to be of this class."""
     vouched = np.minimum(familiarity(distances[:, None]), prototypes.trust)
-    vouched *= prototypes.beliefs.argmax(axis=1) == best
-    return int(vouched.argmax()), float(vouched.max())
+    return float(vouched[prototypes.beliefs.argmax(axis=1) == best].max())
+
+
+def _nearest_labelled(prototypes: Prototypes, distances: Array, best: int) -> Array:
+    """The features of the class's nearest prototype among those that a label stands behind."""
+    own = prototypes.labelled & (prototypes.beliefs[:, best] > 0)
+    return np.asarray(prototypes.features[own][distances[own].argmin()])
 
 
 def _part_shares(classifier: Classifier, classes: list[str]) -> Array:
@@ -81,18 +87,15 @@ def _part_shares(classifier: Classifier, classes: list[str]) -> Array:
 
 
 def _contradicted(
-    classifier: Classifier, nearest: int, shares: Array, evidence: Evidence, features: Array
+    evidence: Evidence, features: Array, taught: Array, shares: Array, healthy: bool
 ) -> bool:
-    """Whether the recording shows what the class of the `nearest` prototype does not."""
-    prototypes = classifier.prototypes
-    taught = prototypes.features[nearest]
-    healthy = classifier.healthy[prototypes.beliefs[nearest].argmax()]
+    """Whether the recording shows what neither the `taught` features nor their class did."""
     if not evidence.faults:
         # A new fault adds impacts before it changes the spectrum much.
         rise = (features - taught)[IMPULSIVENESS].max()
         return bool(healthy and evidence.obstacle and rise > constants.HARSHER)
     # Lines in a recording that was labelled belong to its class, even if that is the healthy one.
-    own = (shares > constants.TYPICAL) | ((taught[ODDS] > 0) & prototypes.labelled[nearest])
+    own = (shares > constants.TYPICAL) | (taught[ODDS] > 0)
     shown = [PARTS.index(part) for part in evidence.faults]
     if healthy:
         return not own[shown].all()
