@@ -46,7 +46,6 @@ def _with(**values: float) -> Callable[[], AbstractContextManager[Any]]:
 RULES = {
     "Impulsiveness in the signature": _with(IMPULSIVENESS_DRIFT=1e3),
     "Periodicity in the signature": _with(PERIODICITY_DRIFT=1e3),
-    "Echoes in the signature": _with(ECHO_DRIFT=1e3),
     "Neighbouring bands drift together": _with(BROAD_DRIFT=0),
     "Tones drift from band to band": _with(TONE_DRIFT=0),
     "Low bands drift more": _with(LOW_DRIFT=0),
@@ -70,7 +69,6 @@ CANDIDATES = {
     "LOW_DRIFT": (0.75, 1.5, 3),
     "IMPULSIVENESS_DRIFT": (0.02, 0.04, 0.08),
     "PERIODICITY_DRIFT": (0.009, 0.018, 0.036),
-    "ECHO_DRIFT": (0.008, 0.016, 0.032),
     "REACH": (1.1, 1.3, 1.5),
     "STEEPNESS": (8, 12, 18),
     "KINSHIP": (0.125, 0.25, 0.5),

@@ -12,7 +12,7 @@ import numpy as np
 from bearingflow.models.auto import constants, signature
 from bearingflow.models.auto.metric import Metric, Points
 from bearingflow.models.auto.prototypes import Prototypes
-from bearingflow.models.auto.weighing import Classifier, familiarity, likeness
+from bearingflow.models.auto.weighing import Classifier, familiarity, likeness, lines_read
 from bearingflow.signals.preprocessing import Array
 
 BALANCING = 10  # steps of Sinkhorn's iteration
@@ -78,8 +78,9 @@ def match(source: Prototypes, target: Prototypes, metric: Metric, agreement: Arr
         shares, discounts = share_out(likeness(distances) * agreement, weights, room)
         residuals = _residuals(recordings, prototypes, shares)
         # A recording's shift is read from those that match other prototypes. Its own residual
-        # would only confirm its first match.
-        witnesses = weights * (1 - shares @ shares.T) * (1 - np.eye(len(weights)))
+        # would only confirm its first match, and a new bearing's is no shift at all.
+        known = np.where(lines_read(target.features), familiarity(distances), 1)
+        witnesses = known * weights * (1 - shares @ shares.T) * (1 - np.eye(len(weights)))
         shifts = witnesses @ residuals / (witnesses.sum(axis=1) + constants.CAUTION)[:, None]
 
     misfit = np.average((shares * np.log(distances)).sum(axis=1), weights=weights)

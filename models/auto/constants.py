@@ -18,7 +18,6 @@ USABLE = 0.85  # of the band up to half the rate; above that lies the recorder's
 TAPER = 0.05  # of a frame at each end: stops leakage, and loses few impacts
 SLIP = 0.015  # rolling elements slip, so a period differs from the geometry's by this share
 OVERLAP = 0.3  # the least share of a window that must overlap itself one period later
-ECHO_TURNS = (0.007, 0.105)  # the shaft turns so far while a ball crosses a small or a large spall
 
 # Drift: the standard deviation of a signature from one load or speed to another
 
@@ -30,7 +29,6 @@ LOW_DRIFT = 1.5  # how much more the lowest band drifts: the shaft's and the dri
 LOW_WIDTH = 0.25  # the share of the spectrum over which that excess falls by a factor of e
 IMPULSIVENESS_DRIFT = 0.04  # a tenth of what a plain race fault shows
 PERIODICITY_DRIFT = 0.018  # so small that its 4 columns count against the 128 levels
-ECHO_DRIFT = 0.016  # a tenth of a plain echo
 
 # Prototypes
 
@@ -63,5 +61,5 @@ FLOOR_COST = 0.8  # the gain in log distance, summed over the target, that a flo
 CONVINCED = 0.55  # the confidence that a taught class needs: clear of a tie between two
 TYPICAL = 0.2  # the share of a class's prototypes that must show a part for it to be the class's
 LACKED = -4  # the log odds under which a prototype plainly lacked a part's lines
-RESEMBLES = 1.8  # the distance within which a taught fault keeps a recording from being cleared
+RESEMBLES = 1.85  # the distance within which a taught fault keeps a recording from being cleared
 HARSHER = 0.065  # the rise in a band's impulsiveness beyond what a load or a speed brings

@@ -14,7 +14,7 @@ from bearingflow.models.auto import adaptation, constants, metric, prototypes, s
 from bearingflow.models.auto.metric import Metric
 from bearingflow.models.auto.migration import from_format_1
 from bearingflow.models.auto.prototypes import Prototypes
-from bearingflow.models.auto.weighing import ODDS, Classifier
+from bearingflow.models.auto.weighing import ODDS, Classifier, lines_read
 from bearingflow.models.base import Examples, Method
 from bearingflow.signals.evidence import Evidence
 from bearingflow.signals.preprocessing import Array, Floats
@@ -84,7 +84,7 @@ class Auto(Method):
         return found
 
     def _note_lack(self, side: str, examples: Examples) -> None:
-        if lacking := np.mean(~examples.X[:, ODDS].any(axis=1)):
+        if lacking := np.mean(~lines_read(examples.X)):
             self.notes_.append(
                 f"{lacking:.0%} of the {side}'s windows are known by their spectral signature "
                 "alone. Fault lines need the speed, the bearing, "

@@ -15,9 +15,7 @@ LEVELS = slice(0, BANDS)
 IMPULSIVENESS = slice(BANDS, BANDS + ENVELOPES)
 PERIODICITY = slice(IMPULSIVENESS.stop, IMPULSIVENESS.stop + 4)
 DEFECT_PERIODS = slice(PERIODICITY.start, PERIODICITY.stop - 1)  # without the shaft's
-ECHOES = slice(PERIODICITY.stop, PERIODICITY.stop + 8)
-TIMING = slice(PERIODICITY.start, ECHOES.stop)  # the columns that need the speed
-WIDTH = TIMING.stop
+WIDTH = PERIODICITY.stop
 
 GAUSSIAN = np.log(np.pi / 4) / 2 + np.euler_gamma / 2  # log(mean) - mean(log) of noise's envelope
 TINY = np.float32(1e-12)
@@ -33,8 +31,6 @@ def measure(
     `IMPULSIVENESS` is how far each wide band's envelope is from that of steady noise.
     `PERIODICITY` is the envelope's autocorrelation at the periods of BPFI, BPFO, 2 x BSF and the
     shaft. It needs only two impacts in a window, where a line in a spectrum needs dozens.
-    `ECHOES` are that autocorrelation's peaks at small angles of the shaft. A rolling element
-    enters a spall and leaves it at an angle that is set by the spall's size, whatever the speed.
     """
     frames = _frames(windows)
     spectra = _spectra(frames)
@@ -42,13 +38,15 @@ def measure(
     envelopes, trimmed = _envelopes(spectra)
     impulsiveness = -np.log(envelopes).mean(axis=(1, 3)) - np.float32(GAUSSIAN)
 
-    timing = np.zeros((len(windows), TIMING.stop - TIMING.start), dtype=np.float32)
+    periodicity = np.zeros((len(windows), 4), dtype=np.float32)
     if rpm:
         # The frames' envelopes are joined again, with zeros in place of their trimmed ends.
         envelope = np.pad(envelopes.mean(axis=2) - 1, [(0, 0), (0, 0), (trimmed, trimmed)])
         per_turn = envelope.shape[-1] / frames.shape[-1] * rate * 60 / rpm
-        timing[:] = _timing(envelope.reshape(len(windows), -1), per_turn, orders)
-    return np.hstack([_centred(levels), impulsiveness, timing])
+        defects = 1 / np.array([orders.bpfi, orders.bpfo, 2 * orders.bsf]) if orders else [0, 0, 0]
+        lags = per_turn * np.array([*defects, 1])
+        periodicity[:] = _autocorrelation(envelope.reshape(len(windows), -1), lags)
+    return np.hstack([_centred(levels), impulsiveness, periodicity])
 
 
 def powers(signatures: Array) -> Array:
@@ -65,8 +63,8 @@ def under_noise(signatures: Array, floor: Array) -> Array:
     lulls = signal * np.exp(-2 * signatures[:, IMPULSIVENESS])
     impulsiveness = np.log((signal + noise) / (lulls + noise)) / 2
     signal_share = (signal / (signal + noise)).mean(axis=1, keepdims=True)
-    timing = signatures[:, TIMING] * signal_share
-    return np.hstack([_centred(np.log(power + floor)), impulsiveness, timing])
+    periodicity = signatures[:, PERIODICITY] * signal_share
+    return np.hstack([_centred(np.log(power + floor)), impulsiveness, periodicity])
 
 
 def band_means(values: Array, count: int) -> Array:
@@ -110,17 +108,6 @@ def _envelopes(spectra: Array) -> tuple[Floats, int]:
     trimmed = round(points * constants.TAPER)
     envelopes = np.abs(ifft(bands, points)[..., trimmed : points - trimmed]) + TINY
     return envelopes / envelopes.mean(axis=-1, keepdims=True), trimmed
-
-
-def _timing(envelopes: Floats, per_turn: float, orders: FaultOrders | None) -> Array:
-    """`PERIODICITY` and `ECHOES`, from envelopes that have so many points `per_turn`."""
-    periods = 1 / np.array([orders.bpfi, orders.bpfo, 2 * orders.bsf]) if orders else np.zeros(3)
-    angles = np.geomspace(*constants.ECHO_TURNS, ECHOES.stop - ECHOES.start + 2)
-    found = _autocorrelation(envelopes, per_turn * np.r_[periods, 1, angles])
-    periodicity, around = np.split(found, [len(periods) + 1], axis=1)
-    before, at, after = around[:, :-2], around[:, 1:-1], around[:, 2:]
-    echoes = np.where((before != 0) & (after != 0), at - (before + after) / 2, 0)
-    return np.hstack([periodicity, echoes])
 
 
 def _autocorrelation(rows: Floats, lags: Array) -> Array:

@@ -38,7 +38,7 @@ class Classifier(NamedTuple):
         """The probability of each class for each row."""
         odds = self._by_class(likeness(distances))
         # Without lines to tell a new bearing's class, the nearest prototype is the best guess.
-        if (read := features[:, ODDS].any(axis=1)).any():
+        if (read := lines_read(features)).any():
             odds[read] += self._new_bearing(features[read])
             odds[read] *= self.agreement(features[read])
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))
@@ -69,6 +69,11 @@ class Classifier(NamedTuple):
         """Each class's best prototype, so that a class gains nothing by having many."""
         beliefs = self.prototypes.beliefs.T
         return np.column_stack([(odds[:, of > 0] * of[of > 0]).max(axis=1) for of in beliefs])
+
+
+def lines_read(features: Array) -> Array:
+    """For each row, whether the fault frequencies could be read, be they plain or absent."""
+    return np.asarray(features[:, ODDS].any(axis=1))
 
 
 def likeness(distances: Array) -> Array:

@@ -163,6 +163,15 @@ def test_a_shared_shift_is_taken_out_before_matching(monkeypatch):
     assert list(adapted(source, target).predict(target)) == list(CLASSES)
 
 
+def test_new_bearings_are_no_witnesses_of_a_shift():
+    source, strangers = bearings(), bearings(apart=2, seed=3)
+    source[:, ODDS] = strangers[:, ODDS] = -8
+    learnt = Auto().fit(*examples(source)).classifier_
+    target = prototypes.find(examples(strangers, [""] * 5), CLASSES, learnt.metric)
+    found = adaptation.match(learnt.prototypes, target, learnt.metric, np.ones((5, 5)))
+    np.testing.assert_allclose(found.distances, learnt.distances(target.features, 20), rtol=1e-3)
+
+
 def test_a_noise_floor_in_some_bands_is_allowed_for():
     source = bearings()
     source[0, 20:110] += 2  # which noise in those bands makes every bearing resemble
