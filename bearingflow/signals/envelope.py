@@ -103,7 +103,7 @@ def spectra(envelopes: Envelopes) -> Spectra:
     lines = rfft(both * _taper(points), PADDING * points)[..., : int(envelopes.reach / step)]
     own = power(lines) * np.float32((2 / points) ** 2) + TINY
     depths, noise = np.sqrt(own), np.sqrt(noise_floor(own, 12))
-    tones = np.asarray(depths[:, -1] / noise[:, -1])
+    tones = np.asarray(depths[:, -1] / noise[:, -1], dtype=np.float32)
     return Spectra(depths[:, :-1], noise[:, :-1], tones, envelopes.means, step)
 
 

@@ -145,7 +145,7 @@ def _cage(spectra: Spectra, rest: Spectra, shaft: float, orders: Array) -> Findi
     scores = np.median(scores, axis=1) * np.sqrt(ROW - HARMONICS)
     band, best = np.unravel_index(scores.argmax(), scores.shape)
     found = _finding(spectra, rest, shaft, orders[[best]], 0)
-    depth = np.linalg.norm(depths[0, band, :, best])
+    depth = np.linalg.norm(depths[0, band], axis=0)[best]
     return found._replace(belief=float(expit(damage_odds(scores[band, best], depth))))
 
 

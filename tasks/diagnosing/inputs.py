@@ -59,13 +59,13 @@ def _absolute(path: Path) -> Path:
     return Path(os.path.normpath(path.absolute()))
 
 
-def _plant_of(folder: Path) -> Plant | None:
+def _plant_of(folder: Path, encoding: str) -> Plant | None:
     """That of the project whose inbox holds `folder`. A faulty table stops no file outside it."""
     for project in filter(None, (Project.around(), Project.around(folder))):
         watch = Watch.last(project)
         inbox = project.root / watch.inbox
         if folder.is_relative_to(inbox) or folder.resolve().is_relative_to(inbox.resolve()):
-            return Plant.of(project, watch)
+            return Plant.of(project, watch, encoding=encoding)
     return None
 
 
@@ -115,7 +115,7 @@ class _Tables:
     def _points(self, file: Path) -> list[dict[str, str]]:
         """The file's rows of `machines.csv`, as the monitor would take them."""
         if file.parent not in self.plants:
-            self.plants[file.parent] = _plant_of(file.parent)
+            self.plants[file.parent] = _plant_of(file.parent, self.encoding)
         plant = self.plants[file.parent]
         return plant.rows_for(file) if plant else []
 
