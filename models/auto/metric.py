@@ -10,14 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bearingflow.models.auto import constants
-from bearingflow.models.auto.signature import (
-    ECHOES,
-    IMPULSIVENESS,
-    LEVELS,
-    PERIODICITY,
-    TIMING,
-    WIDTH,
-)
+from bearingflow.models.auto.signature import IMPULSIVENESS, LEVELS, PERIODICITY, WIDTH
 from bearingflow.signals.preprocessing import Array
 
 DECIBEL = np.log(10) / 10  # in the natural logarithm of power
@@ -70,8 +63,8 @@ def learn(scatter: Array) -> Metric:
     scatter = (1 - constants.SHRINKAGE) * scatter + constants.SHRINKAGE * np.diag(np.diag(scatter))
     whitening = np.linalg.inv(np.linalg.cholesky(drift())).T
     whitened = whitening.T @ scatter @ whitening
-    # The columns of timing keep an axis each, so that any of them can be left out.
-    rotation, spectral = np.eye(WIDTH), slice(TIMING.start)
+    # The periodicities keep an axis each, so that any of them can be left out.
+    rotation, spectral = np.eye(WIDTH), slice(PERIODICITY.start)
     rotation[spectral, spectral] = np.linalg.eigh(whitened[spectral, spectral])[1]
     return Metric(whitening @ rotation, np.diag(rotation.T @ whitened @ rotation).clip(0))
 
@@ -92,7 +85,6 @@ def drift() -> Array:
     variances = np.zeros(WIDTH)
     variances[IMPULSIVENESS] = constants.IMPULSIVENESS_DRIFT**2
     variances[PERIODICITY] = constants.PERIODICITY_DRIFT**2
-    variances[ECHOES] = constants.ECHO_DRIFT**2
     covariance = np.diag(variances)
     covariance[LEVELS, LEVELS] = levels * np.outer(scale, scale) + ANY_GAIN
     return covariance

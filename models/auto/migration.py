@@ -12,7 +12,7 @@ from bearingflow.models.auto.weighing import Classifier
 from bearingflow.signals.preprocessing import Array
 
 # Columns of its "sounds": our levels smoothed into 64 bands, our impulsiveness, and the log of
-# the mean power in our 128 bands. It had no timing, which so stays unmeasured.
+# the mean power in our 128 bands. It had no periodicity, which so stays unmeasured.
 SMOOTHED, IMPULSIVE, POWERS = slice(0, 64), slice(80, 88), slice(88, 216)
 
 

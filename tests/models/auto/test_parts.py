@@ -7,7 +7,7 @@ from bearingflow.bearings import fault_orders
 from bearingflow.datasets.simulator import simulate
 from bearingflow.errors import BearingflowError
 from bearingflow.models.auto import Auto, adaptation, constants, metric, prototypes, signature
-from bearingflow.models.auto.signature import ECHOES, IMPULSIVENESS, LEVELS, PERIODICITY, WIDTH
+from bearingflow.models.auto.signature import IMPULSIVENESS, LEVELS, PERIODICITY, WIDTH
 from bearingflow.models.auto.weighing import ODDS, familiarity
 from bearingflow.models.base import Examples
 
@@ -65,16 +65,6 @@ def test_impacts_repeat_at_their_own_period_even_in_short_windows(fault, column,
     found = mean_signature(recording.samples, length, **nameplate)[PERIODICITY][:3]
     assert found.argmax() == column
     assert found[column] > 0.1
-
-
-@pytest.mark.parametrize("rpm", [600, 900, 1200])
-def test_a_spall_s_echo_lies_at_one_angle_whatever_the_speed(rpm):
-    rate, angles = 51200, np.geomspace(*constants.ECHO_TURNS, 10)[1:-1]
-    turns = np.arange(2 * rate) / rate * rpm / 60
-    since = [(turns - delay) % 0.28 * 60 / rpm for delay in (0, angles[4])]  # entry, and exit
-    ringing = sum(np.exp(-seconds / 3e-4) for seconds in since)
-    samples = (noise(1, len(turns))[0] * (0.05 + ringing)).astype(np.float32)
-    assert mean_signature(samples, rate=rate, rpm=rpm)[ECHOES].argmax() == 4
 
 
 def test_a_period_that_is_unknown_or_too_long_for_the_window_is_left_unmeasured():
