@@ -60,7 +60,7 @@ def cells(
     scale: Scale = None,
 ) -> dict[str, str]:
     """The options as cells of recordings.csv. A wrong one is named once, not for each file."""
-    from bearingflow.data.nameplate import settle
+    from bearingflow.data.tables.nameplate import settle
     from bearingflow.data.units import checked_unit
 
     texts = {"rpm": rpm, "bearing": bearing, "channel": channel, "tacho": tacho, "unit": unit}

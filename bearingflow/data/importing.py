@@ -9,10 +9,10 @@ import pandas as pd
 
 from bearingflow.bearings.own import BEARINGS
 from bearingflow.data.channels import choose, named
-from bearingflow.data.nameplate import Row
-from bearingflow.data.patterns import match
 from bearingflow.data.recordings import TABLE, load, recognise, table_in
-from bearingflow.data.spreadsheet import write_csv
+from bearingflow.data.tables.nameplate import Row
+from bearingflow.data.tables.patterns import match
+from bearingflow.data.tables.spreadsheet import write_csv
 from bearingflow.datasets.catalogue import table_of
 from bearingflow.errors import BearingflowError, refuse
 from bearingflow.progress import track

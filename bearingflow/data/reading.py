@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from bearingflow.bearings import Bearings, BearingSpec, identify
 from bearingflow.bearings.own import own_bearings
 from bearingflow.data.channels import ALL, choose, named
-from bearingflow.data.nameplate import Speed, bearing_in, positive, speeds
 from bearingflow.data.recording import Recording, stretched
+from bearingflow.data.tables.nameplate import Speed, bearing_in, positive, speeds
 from bearingflow.data.units import UNITS, checked_unit, conversion
 from bearingflow.errors import BearingflowError
 from bearingflow.readers import channels

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
-from bearingflow.data.locating import locate, missing
-from bearingflow.data.nameplate import Row
 from bearingflow.data.reading import recording_of
 from bearingflow.data.recording import Recording
 from bearingflow.data.selection import fold, select
-from bearingflow.data.table import find_table, read_table
+from bearingflow.data.tables.locating import locate, missing
+from bearingflow.data.tables.nameplate import Row
+from bearingflow.data.tables.rows import find_table, read_table
 from bearingflow.datasets.catalogue import catalogue, table_of
 from bearingflow.errors import BearingflowError, collecting, refuse, suggest
 from bearingflow.readers import channels, files_in

@@ -49,7 +49,7 @@ def fetch(name: str, *, local: Path | None = None) -> Path:
     import pandas as pd
     import pooch
 
-    from bearingflow.data.spreadsheet import write_csv
+    from bearingflow.data.tables.spreadsheet import write_csv
 
     if name not in DATASETS:
         raise BearingflowError(f"Unknown data set {name!r}. {suggest(name, DATASETS)}")

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from bearingflow.data.locating import is_file, walk
-from bearingflow.data.workbooks import WORKBOOKS, is_workbook
+from bearingflow.data.tables.locating import is_file, walk
+from bearingflow.data.tables.workbooks import WORKBOOKS, is_workbook
 from bearingflow.errors import BearingflowError, suggest
 from bearingflow.readers import binary
 from bearingflow.readers.channel import Channel, check_size

@@ -12,8 +12,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from bearingflow.data.numerals import lone_number
-from bearingflow.data.timestamps import parse_time
+from bearingflow.data.tables.numerals import lone_number
+from bearingflow.data.tables.timestamps import parse_time
 from bearingflow.errors import BearingflowError
 from bearingflow.readers import units
 from bearingflow.readers.channel import SPECTRUM, Channel, Timing

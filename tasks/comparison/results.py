@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from bearingflow.data.corpus import Corpus
-from bearingflow.data.spreadsheet import write_csv
+from bearingflow.data.tables.spreadsheet import write_csv
 from bearingflow.files import read_json, write_json, write_text
 from bearingflow.metrics import METRICS
 from bearingflow.models.experiment.outcome import run_name

@@ -11,7 +11,7 @@ from bearingflow.bearings import FaultOrders
 from bearingflow.data.reading import recording_of
 from bearingflow.data.recording import Recording
 from bearingflow.data.recordings import NAME, load, recognise, table_in
-from bearingflow.data.table import is_table
+from bearingflow.data.tables.rows import is_table
 from bearingflow.errors import BearingflowError, collecting
 from bearingflow.readers import READERS, channels, files_in
 from bearingflow.tasks.monitoring.machines import Plant

@@ -13,10 +13,10 @@ from math import isfinite
 from pathlib import Path
 from typing import IO, Any
 
-from bearingflow.data.numerals import lone_number
 from bearingflow.data.selection import fold
-from bearingflow.data.spreadsheet import guarded, unguarded
-from bearingflow.data.timestamps import parse_time
+from bearingflow.data.tables.numerals import lone_number
+from bearingflow.data.tables.spreadsheet import guarded, unguarded
+from bearingflow.data.tables.timestamps import parse_time
 from bearingflow.diagnosis import UNKNOWN
 from bearingflow.errors import BearingflowError
 from bearingflow.files import check_format, replacing

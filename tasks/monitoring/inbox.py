@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import psutil
 
-from bearingflow.data.nameplate import Row
-from bearingflow.data.patterns import match
 from bearingflow.data.selection import fold
+from bearingflow.data.tables.nameplate import Row
+from bearingflow.data.tables.patterns import match
 from bearingflow.errors import BearingflowError
 from bearingflow.readers import split_files, why_not
 from bearingflow.tasks.monitoring.history import History

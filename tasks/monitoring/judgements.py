@@ -6,13 +6,13 @@ from pathlib import PurePosixPath
 
 import pandas as pd
 
-from bearingflow.data.nameplate import Row
 from bearingflow.data.reading import recording_of
 from bearingflow.data.recording import Recording
 from bearingflow.data.recordings import TABLE, table_in
 from bearingflow.data.selection import fold
-from bearingflow.data.spreadsheet import write_csv
-from bearingflow.data.table import read_table
+from bearingflow.data.tables.nameplate import Row
+from bearingflow.data.tables.rows import read_table
+from bearingflow.data.tables.spreadsheet import write_csv
 from bearingflow.data.units import conversion
 from bearingflow.diagnosis import HEALTHY, UNKNOWN
 from bearingflow.errors import BearingflowError, refuse

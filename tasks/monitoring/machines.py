@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import NamedTuple, Self
 from unicodedata import normalize
 
-from bearingflow.data.nameplate import Row, settle
-from bearingflow.data.numerals import lone_number
-from bearingflow.data.patterns import match
 from bearingflow.data.selection import fold
-from bearingflow.data.table import find_table, read_table
+from bearingflow.data.tables.nameplate import Row, settle
+from bearingflow.data.tables.numerals import lone_number
+from bearingflow.data.tables.patterns import match
+from bearingflow.data.tables.rows import find_table, read_table
 from bearingflow.errors import BearingflowError, refuse, suggest
 from bearingflow.tasks.monitoring.watch import Watch
 from bearingflow.tasks.project.folder import Project

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bearingflow.data.nameplate import Row
 from bearingflow.data.reading import recording_of
 from bearingflow.data.recording import Recording
-from bearingflow.data.timestamps import parse_time
+from bearingflow.data.tables.nameplate import Row
+from bearingflow.data.tables.timestamps import parse_time
 from bearingflow.diagnosis import UNKNOWN, Diagnosis
 from bearingflow.errors import BearingflowError
 from bearingflow.models import untrained

@@ -6,9 +6,9 @@ from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
-from bearingflow.data.nameplate import Row
 from bearingflow.data.selection import fold
-from bearingflow.data.timestamps import parse_time
+from bearingflow.data.tables.nameplate import Row
+from bearingflow.data.tables.timestamps import parse_time
 from bearingflow.errors import BearingflowError
 from bearingflow.parallel import spread
 from bearingflow.progress import track

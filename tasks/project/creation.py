@@ -6,8 +6,8 @@ from typing import Any
 
 from bearingflow.data.recordings import TABLE, load
 from bearingflow.data.selection import Selection, select_domains
-from bearingflow.data.table import find_table
-from bearingflow.data.workbooks import WORKBOOKS
+from bearingflow.data.tables.rows import find_table
+from bearingflow.data.tables.workbooks import WORKBOOKS
 from bearingflow.errors import BearingflowError, collecting, refuse
 from bearingflow.files import write_text
 from bearingflow.settings import Settings

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from bearingflow.data.spreadsheet import write_csv
+from bearingflow.data.tables.spreadsheet import write_csv
 from bearingflow.data.windows import Windows
 from bearingflow.files import write_json
 from bearingflow.models.experiment import evaluation, steps

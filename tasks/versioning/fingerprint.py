@@ -26,7 +26,7 @@ SHAPES_RESULTS = {
     "__init__.py": False,
     "cli/": False,
     "data/importing.py": False,
-    "data/patterns.py": False,
+    "data/tables/patterns.py": False,
     "datasets/": False,
     "datasets/catalogue": True,
     "errors.py": False,

@@ -9,11 +9,11 @@ from typing import NamedTuple, TypeVar
 
 import pandas as pd
 
-from bearingflow.data.nameplate import Row
 from bearingflow.data.recordings import TABLE
 from bearingflow.data.selection import fold
-from bearingflow.data.spreadsheet import write_csv
-from bearingflow.data.table import read_table
+from bearingflow.data.tables.nameplate import Row
+from bearingflow.data.tables.rows import read_table
+from bearingflow.data.tables.spreadsheet import write_csv
 from bearingflow.errors import BearingflowError, collecting, refuse
 from bearingflow.files import replacing
 from bearingflow.tasks.project.folder import Project

@@ -35,7 +35,7 @@ def up_to_date(project: Project) -> bool:
 def lack_of_labels(project: Project, changes: Mapping[str, Any]) -> str:
     """Why there is nothing to train on yet, if so. A project that only monitors starts that way."""
     from bearingflow.data.recordings import table_in
-    from bearingflow.data.table import read_table
+    from bearingflow.data.tables.rows import read_table
 
     settings = _settings(project, changes)
     if not project.data.is_dir() or not (table := table_in(project.data)):

@@ -7,7 +7,7 @@ import soundfile
 
 from bearingflow import BearingflowError, load
 from bearingflow.data.importing import import_folder
-from bearingflow.data.table import read_table
+from bearingflow.data.tables.rows import read_table
 from bearingflow.readers import files_in, others_in
 
 

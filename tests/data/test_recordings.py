@@ -14,8 +14,8 @@ from scipy.io import savemat
 
 from bearingflow import BearingflowError, load
 from bearingflow.data.importing import import_folder
-from bearingflow.data.patterns import match
-from bearingflow.data.spreadsheet import guarded, unguarded, write_csv
+from bearingflow.data.tables.patterns import match
+from bearingflow.data.tables.spreadsheet import guarded, unguarded, write_csv
 
 NOISE = np.random.default_rng(0).uniform(-0.5, 0.5, 500)
 

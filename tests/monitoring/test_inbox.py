@@ -9,8 +9,8 @@ import pytest
 import soundfile
 from asammdf import MDF, Signal
 
-from bearingflow.data.patterns import match
-from bearingflow.data.timestamps import parse_time
+from bearingflow.data.tables.patterns import match
+from bearingflow.data.tables.timestamps import parse_time
 from bearingflow.datasets.simulator import Rig, simulate, stopped
 from bearingflow.signals import drift
 from bearingflow.tasks.monitoring import inbox

@@ -15,7 +15,7 @@ from scipy.io import savemat
 
 from bearingflow import BearingflowError, read
 from bearingflow.readers import channels
-from benchmarks.exports import write_mat73, write_mdf, write_uff
+from benchmarks.speed.exports import write_mat73, write_mdf, write_uff
 
 A, B = np.random.default_rng(0).standard_normal((2, 2048))
 T = np.arange(2048) / 8000

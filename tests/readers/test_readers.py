@@ -19,7 +19,7 @@ from bearingflow.cli.inspect import inspect
 from bearingflow.datasets.catalogue import catalogue
 from bearingflow.readers import READERS, channels
 from bearingflow.readers.channel import MAX_BYTES
-from benchmarks.exports import WRITERS, write_tdms, write_uff
+from benchmarks.speed.exports import WRITERS, write_tdms, write_uff
 
 A, B, C = np.random.default_rng(0).standard_normal((3, 2000))
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
-from bearingflow.data.numerals import number
+from bearingflow.data.tables.numerals import number
 from bearingflow.errors import BearingflowError
 
 SPACES = " "

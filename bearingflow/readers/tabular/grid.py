@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bearingflow.data.numerals import number
+from bearingflow.data.tables.numerals import number
 from bearingflow.errors import BearingflowError
 from bearingflow.readers.channel import SHORT, SHORT_SHARE, check_size
 

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from bearingflow.data.numerals import number
+from bearingflow.data.tables.numerals import number
 from bearingflow.readers.facts import kind_of
 from bearingflow.readers.roles import is_index, is_note, is_time
 from bearingflow.readers.tabular.blocks import Block

@@ -5,7 +5,7 @@ from datetime import date, datetime, time
 from pathlib import Path
 from typing import Any
 
-from bearingflow.data.workbooks import read_sheets
+from bearingflow.data.tables.workbooks import read_sheets
 from bearingflow.readers.channel import Channel, long_enough
 from bearingflow.readers.tabular.blocks import blocks_in
 from bearingflow.readers.tabular.dialect import decimal_mark

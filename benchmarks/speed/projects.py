@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from bearingflow.datasets.simulator import FAULTS, Rig, simulate, write
-from benchmarks.measuring import Cost, measure
+from benchmarks.speed.measuring import Cost, measure
 
 RIG = Rig("bench", "6203", rpm=1480, modes=((800, 0.06), (3100, 0.03), (4600, 0.04)), noise=0.5)
 

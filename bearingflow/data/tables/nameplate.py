@@ -8,7 +8,7 @@ from math import inf
 from typing import Any
 
 from bearingflow.bearings import BearingSpec, FaultOrders, identify
-from bearingflow.data.numerals import lone_number
+from bearingflow.data.tables.numerals import lone_number
 from bearingflow.errors import BearingflowError
 
 Row = dict[str, str]

@@ -1,8 +1,8 @@
 """What the reports cost."""
 
 from benchmarks.command import Bench
-from benchmarks.measuring import measure, python
-from benchmarks.projects import init, recordings
+from benchmarks.speed.measuring import measure, python
+from benchmarks.speed.projects import init, recordings
 from benchmarks.tables import publish
 
 # In a fresh process, after what the evaluate stage imports and computes in any case.

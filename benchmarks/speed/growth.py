@@ -16,9 +16,9 @@ import soundfile
 from bearingflow.datasets.simulator import FULL_SCALE, simulate, write
 from bearingflow.models.untrained import diagnose
 from benchmarks.command import Bench
-from benchmarks.large_plant import PATTERN, drop_day, make_plant
-from benchmarks.measuring import measure, python
-from benchmarks.projects import RIG, init, recordings
+from benchmarks.speed.large_plant import PATTERN, drop_day, make_plant
+from benchmarks.speed.measuring import measure, python
+from benchmarks.speed.projects import RIG, init, recordings
 from benchmarks.tables import publish
 
 PAGE = "speed.md"

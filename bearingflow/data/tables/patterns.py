@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import PurePath
 
 from bearingflow.data.selection import fold
-from bearingflow.data.timestamps import TIME
+from bearingflow.data.tables.timestamps import TIME
 from bearingflow.errors import BearingflowError
 
 _TEXT = "[^/]+?"

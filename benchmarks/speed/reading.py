@@ -12,9 +12,9 @@ from pyarrow import csv
 from bearingflow import read
 from bearingflow.datasets.simulator import simulate
 from benchmarks.command import Bench
-from benchmarks.exports import TEXT_WRITERS, WRITERS
-from benchmarks.measuring import measure
-from benchmarks.projects import RIG
+from benchmarks.speed.exports import TEXT_WRITERS, WRITERS
+from benchmarks.speed.measuring import measure
+from benchmarks.speed.projects import RIG
 from benchmarks.tables import publish
 
 RATE = 12000

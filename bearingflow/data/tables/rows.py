@@ -8,10 +8,10 @@ from collections import Counter, defaultdict
 from itertools import chain
 from pathlib import Path
 
-from bearingflow.data.nameplate import Row, settle, whole_number
 from bearingflow.data.selection import fold
-from bearingflow.data.spreadsheet import unguarded
-from bearingflow.data.workbooks import WORKBOOKS, is_workbook, read_sheets
+from bearingflow.data.tables.nameplate import Row, settle, whole_number
+from bearingflow.data.tables.spreadsheet import unguarded
+from bearingflow.data.tables.workbooks import WORKBOOKS, is_workbook, read_sheets
 from bearingflow.errors import BearingflowError, suggest
 from bearingflow.text import opened
 

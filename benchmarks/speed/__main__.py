@@ -15,12 +15,12 @@ from bearingflow.datasets.simulator import simulate
 from bearingflow.tasks.comparison.papers import PAPERS
 from bearingflow.tasks.servers.processes import await_health, free_port, supervised
 from benchmarks.command import Bench, run
-from benchmarks.growth import analysis, fleet, scale
-from benchmarks.measuring import ENVIRONMENT, measure, python
-from benchmarks.projects import RIG, init, recordings
-from benchmarks.reading import long_table, readers
-from benchmarks.reports import reports
-from benchmarks.serving import serving
+from benchmarks.speed.growth import analysis, fleet, scale
+from benchmarks.speed.measuring import ENVIRONMENT, measure, python
+from benchmarks.speed.projects import RIG, init, recordings
+from benchmarks.speed.reading import long_table, readers
+from benchmarks.speed.reports import reports
+from benchmarks.speed.serving import serving
 from benchmarks.tables import publish
 
 PAGE = "speed.md"

@@ -13,7 +13,7 @@ import numpy as np
 import bearingflow as bf
 from bearingflow.datasets.simulator import FAULTS, simulate
 from benchmarks.command import Bench
-from benchmarks.measuring import ENVIRONMENT
+from benchmarks.speed.measuring import ENVIRONMENT
 from benchmarks.tables import publish
 
 Request = tuple[bytes, str]

@@ -1,0 +1,1 @@
+"""The tables of recordings and machines, as people type and save them."""
