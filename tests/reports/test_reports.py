@@ -57,6 +57,7 @@ def test_awkward_labels_stay_whole_and_stay_text_in_the_run_report(page, tmp_pat
         ElementTree.parse(file)
 
 
+@pytest.mark.integration
 def test_two_runs_compare_in_the_real_ui(page, project, bearingflow):
     bearingflow(project, "run", "-S", "model.name=broad", "-S", "model.trials=2")
     command = ["bearingflow", "ui", "--port", "0"]
@@ -67,16 +68,21 @@ def test_two_runs_compare_in_the_real_ui(page, project, bearingflow):
             page.goto(address)
             page.get_by_role("link", name="Model registry").wait_for()
             for method in ("auto", "broad"):
-                row = page.get_by_role("row").filter(has_text=f"{method}: load=0,1 to load=3")
+                row = page.get_by_role("row").filter(
+                    has_text=re.compile(f"{method}.*: load=0,1 to")
+                )
                 row.get_by_role("checkbox").first.check(force=True)
             page.get_by_role("button", name="Compare", exact=True).click()
             page.get_by_text("Comparing 2 Runs").wait_for()
-            page.get_by_text("source_only_balanced_accuracy", exact=True).wait_for()
+            page.get_by_text("source_balanced_accuracy", exact=True).wait_for()
             text = page.locator("body").inner_text()
             assert "model.name\tauto\tbroad" in text
             # The names of the metrics come first, then each one's value in both runs.
             cells = re.search(r"Metrics\s+Show diff only(.*?)Artifacts", text, re.S)[1].split()
-            assert sum(cell[0].isalpha() for cell in cells) * 3 == len(cells) > 0
+            names = [cell for cell in cells if cell[0].islower()]
+            assert len(names) * 3 == len(cells) > 0
+            # Only the search's curves are missing from `auto`, which has no search.
+            assert cells.count("NaN") == sum("search" in name for name in names)
             page.goto(f"{address.split('#')[0]}#/models/bearingflow/versions/1")
             page.get_by_role("cell", name="pretrained", exact=True).wait_for()
             page.get_by_role("cell", name=Project(project).data_hash()).wait_for()
