@@ -1,5 +1,6 @@
 """Order tracking: resampling at equal angles of the shaft, which keeps lines sharp."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -129,6 +130,7 @@ def _guides(envelopes: Envelopes, shaft: float) -> Floats:
     return np.asarray(irfft(spectrum, 8 * next_fast_len(3 * kept // 8 + 1, real=True)))
 
 
+@lru_cache(maxsize=8)
 def _time_warps(points: int) -> Floats:
     """Rows that add up to the sample at each equal angle: the steady course, then each term's."""
     x = np.linspace(-1, 1, points)

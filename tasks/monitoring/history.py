@@ -172,7 +172,9 @@ class History:
         for machine, name, size, last, used, due in self.db.execute(stored).fetchall():
             point, limits = (machine, name), limits_of(machine, name)
             judged = any(each.after >= due for each in judgements[point] if due is not None)
-            if used != json.dumps(limits) or judged or (due is not None and due < last):
+            # As values and not as text, in which 6 and 6.0 would differ.
+            changed = json.loads(used or "null") != json.loads(json.dumps(limits))
+            if changed or judged or (due is not None and due < last):
                 self._assess(point, limits, 0, judgements[point])
             elif due is not None:
                 self._assess(point, limits, size, [])

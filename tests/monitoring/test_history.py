@@ -11,6 +11,7 @@ from bearingflow.errors import BearingflowError
 from bearingflow.tasks.monitoring import exports, page, passes
 from bearingflow.tasks.monitoring.exports import file_name
 from bearingflow.tasks.monitoring.status import statuses
+from bearingflow.tasks.project.folder import Project
 
 FORMAT_1 = (
     "time,machine,file,verdict,confidence,rms,unit,channel,rise_db,drift_db,alerts,reason,"
@@ -190,3 +191,10 @@ def test_file_names_are_distinct_and_fit_windows():
         assert not name.endswith(".")
         assert len(name.encode()) < 120
     assert file_name("насос 3") == "насос 3"
+
+
+def test_opening_the_fleet_with_its_kept_options_grades_no_reading_again(site):
+    site.drop("pump", range(3))
+    site.look()
+    with passes.opened(Project(site.root)) as fleet:
+        assert not fleet.history.db.total_changes
