@@ -1,11 +1,16 @@
 """What a model says about one recording."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import pandas as pd
+import numpy as np
+from numpy.typing import ArrayLike
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from bearingflow.signals.evidence import Evidence
 
 UNKNOWN = "unknown"
@@ -32,8 +37,7 @@ class Diagnosis:
         healthy: Whether the verdict is the class that means no fault.
         reason: The evidence in one line.
         notes: Warnings, such as of clipping.
-        windows: A row for each window: `start` and `stop` in seconds, `label` (the best known
-            class) and `confidence`.
+        window_columns: What `windows` is made of.
         evidence: What the envelope spectrum shows, whatever the method.
 
     Example:
@@ -48,8 +52,15 @@ class Diagnosis:
     healthy: bool
     reason: str
     notes: tuple[str, ...]
-    windows: pd.DataFrame = field(repr=False)
+    window_columns: Mapping[str, ArrayLike] = field(repr=False)
     evidence: "Evidence" = field(repr=False)
+
+    @cached_property
+    def windows(self) -> "pd.DataFrame":
+        """Each window's `start` and `stop` in seconds, its best known `label`, and `confidence`."""
+        import pandas as pd
+
+        return pd.DataFrame(self.window_columns)
 
     @property
     def faults(self) -> tuple[str, ...]:
@@ -73,6 +84,8 @@ class Diagnosis:
 
     def as_dict(self) -> dict[str, Any]:
         """The same in JSON's types."""
+        columns = self.window_columns
+        rows = zip(*(np.asarray(column).tolist() for column in columns.values()), strict=True)
         return {
             "path": self.path,
             "verdict": self.verdict,
@@ -84,5 +97,5 @@ class Diagnosis:
             "levels": self.levels,
             "reason": self.reason,
             "notes": list(self.notes),
-            "windows": self.windows.to_dict("records"),
+            "windows": [dict(zip(columns, row, strict=True)) for row in rows],
         }

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
-import pandas as pd
 
 from bearingflow.bearings import FaultOrders
 from bearingflow.data.recording import Recording
@@ -14,7 +13,7 @@ from bearingflow.data.windows import featurise
 from bearingflow.diagnosis import Diagnosis
 from bearingflow.errors import BearingflowError
 from bearingflow.models import storage
-from bearingflow.signals.evidence import examine
+from bearingflow.signals.evidence import examine_channels
 from bearingflow.signals.preprocessing import Array, Floats
 
 if TYPE_CHECKING:
@@ -84,17 +83,16 @@ class Model:
             >>> model.diagnose(bf.read("pump.wav", rpm=1480, bearing="6205")).verdict
             'outer'
         """
-        ready = recording.prepared(self.rate)
+        channels = [channel.checked() for channel in recording.channels]
+        evidence = examine_channels(channels)
+        faulty = (each for each in channels if evidence.faults and each.channel == evidence.channel)
+        ready = next(faulty, channels[0]).resampled(self.rate)
         starts = np.arange(0, len(ready.samples) - self.length + 1, self.length)
         if not len(starts):
             raise BearingflowError(
                 f"{recording.path}: too short at {recording.seconds:.3g} s; "
                 f"the model's window is {self.length / self.rate:.3g} s."
             )
-        evidence = examine(recording)
-        if evidence.faults and evidence.channel != ready.channel:
-            shown = next(each for each in recording.channels if each.channel == evidence.channel)
-            ready = shown.prepared(self.rate)
         rpm = evidence.rpm or ready.rpm
         X, proba = self.predict_windows(ready.samples, starts, rpm=rpm, orders=ready.orders)
         verdict = self.method.verdict(evidence, X, proba)
@@ -111,7 +109,7 @@ class Model:
             healthy=verdict.name == self.method.healthy,
             reason=verdict.reason,
             notes=(*evidence.notes, *verdict.notes),
-            windows=pd.DataFrame(windows, copy=False),
+            window_columns=windows,
             evidence=evidence,
         )
 

@@ -1,9 +1,7 @@
 """A verdict from the envelope evidence alone, for when no model has been trained."""
 
-import pandas as pd
-
 from bearingflow.data.recording import Recording
-from bearingflow.diagnosis import Diagnosis
+from bearingflow.diagnosis import HEALTHY, Diagnosis
 from bearingflow.signals.evidence import examine
 
 NOTE = "No trained model was used: the verdict rests on the envelope spectrum alone."
@@ -24,16 +22,16 @@ def diagnose(recording: Recording) -> Diagnosis:
     windows = {
         "start": [0.0],
         "stop": [recording.seconds],
-        "label": verdict,
-        "confidence": confidence,
+        "label": [verdict],
+        "confidence": [confidence],
     }
     return Diagnosis(
         path=recording.path,
         verdict=verdict,
         confidence=confidence,
-        healthy=verdict == "healthy",
+        healthy=verdict == HEALTHY,
         reason=reason,
         notes=(*evidence.notes, NOTE),
-        windows=pd.DataFrame(windows),
+        window_columns=windows,
         evidence=evidence,
     )

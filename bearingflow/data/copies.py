@@ -7,6 +7,7 @@ Sorting all keys brings the candidates together, and their samples then decide.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -55,25 +56,37 @@ def _bins(length: int) -> slice:
 
 def _peaks(samples: Floats) -> NDArray[np.intp]:
     """Where the envelope is higher than anywhere else within a frame's length."""
-    from scipy.ndimage import maximum_filter1d
-
     if len(samples) <= 2 * FRAME:
         return np.empty(0, np.intp)
+    power = _envelope_power(samples)
+    # Only the highest point of each frame's length can be such a peak.
+    peaks = power.reshape(-1, FRAME).argmax(axis=1) + np.arange(0, len(power), FRAME)
+    peaks = peaks[(peaks >= FRAME) & (peaks < len(samples) - FRAME)]
+    around = sliding_window_view(power, 2 * FRAME + 1)[peaks - FRAME].max(axis=1)
+    peaks = peaks[(power[peaks] == around) & (around > 0)]
+    # A noiseless periodic signal has equal peaks side by side.
+    return peaks[np.diff(peaks, prepend=-FRAME - 1) > FRAME]
+
+
+def _envelope_power(samples: Floats) -> Floats:
+    """The squared envelope in `BAND`, padded to whole frames."""
+    padded = np.pad(samples, (TAPS // 2, -len(samples) % FRAME + TAPS // 2))
+    rows = np.ascontiguousarray(sliding_window_view(padded, 2 * TAPS)[::TAPS])
+    real, imaginary = rows @ _band_pass()
+    return np.asarray(real**2 + imaginary**2).ravel()
+
+
+@cache
+def _band_pass() -> Floats:
+    """A complex filter as two matrices, which give `TAPS` outputs from twice as many inputs.
+
+    A product of matrices is several times as fast as numpy's correlation.
+    """
     time = np.arange(TAPS) - (TAPS - 1) / 2
     low_pass = np.sinc((BAND[1] - BAND[0]) / 2 * time) * np.hanning(TAPS)
-    band_pass = (low_pass * np.exp(2j * np.pi * np.mean(BAND) * time)).astype(np.complex64)
-    power = _filtered(samples, band_pass.real) ** 2 + _filtered(samples, band_pass.imag) ** 2
-    peaks = np.flatnonzero((power == maximum_filter1d(power, 2 * FRAME + 1)) & (power > 0))
-    # A noiseless periodic signal has equal peaks side by side.
-    peaks = peaks[np.diff(peaks, prepend=-FRAME - 1) > FRAME]
-    return peaks[(peaks >= FRAME) & (peaks <= len(samples) - FRAME)]
-
-
-def _filtered(samples: Floats, taps: Floats) -> Floats:
-    """In pieces of at most 8 taps, for which numpy's correlation is several times as fast."""
-    padded, size = np.pad(samples, (TAPS // 2, TAPS // 2 - 1)), len(samples)
-    pieces = (np.correlate(padded[k : k + size + 7], taps[k : k + 8]) for k in range(0, TAPS, 8))
-    return np.asarray(sum(pieces))
+    taps = low_pass * np.exp(2j * np.pi * np.mean(BAND) * time)
+    shifted = np.column_stack([np.pad(taps, (lag, TAPS - lag)) for lag in range(TAPS)])
+    return np.array([shifted.real, shifted.imag], np.float32)
 
 
 def shared_stretches(

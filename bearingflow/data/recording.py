@@ -98,38 +98,44 @@ class Recording:
         return float(np.std(self.samples, dtype=np.float64))
 
     def prepared(self, rate: float) -> Self:
-        """The recording as models take it: checked, without its mean, float32 at `rate`.
+        """The recording as models take it: `checked`, and then `resampled` to `rate`."""
+        return self.checked().resampled(rate)
 
-        Values that are not finite, a flat line and too low a rate are refused. Clipping and a
-        flat stretch become `warnings`. The tacho stays aligned, and `other_channels` stay raw.
+    def checked(self) -> Self:
+        """The recording as float32 without its mean. `other_channels` stay raw.
+
+        Values that are not finite and a flat line are refused. Clipping and a flat stretch become
+        `warnings`.
         """
         samples = np.asarray(self.samples)
         if cause := unusable(samples):
             raise BearingflowError(f"{self.path}: {cause}")
-        if not self.rate >= rate * (1 - RATE_TOLERANCE):
-            raise BearingflowError(
-                f"{self.path}: its rate of {self.rate:g} Hz is below the {rate:g} Hz in use, "
-                "so it lacks part of the band."
-            )
-        centred = np.subtract(samples, np.mean(samples, dtype=np.float64), dtype=np.float64)
-        span, unit = float(samples.max()) - float(samples.min()), self.unit
-        if not 1 / _WIDEST < span < _WIDEST:
-            centred, unit = centred / span, ""
-        ready = centred.astype(np.float32)
+        mean, unit = np.mean(samples, dtype=np.float64), self.unit
+        ready = np.empty(len(samples), np.float32)
+        if 1 / _WIDEST < (span := float(samples.max()) - float(samples.min())) < _WIDEST:
+            np.subtract(samples, mean, out=ready, dtype=np.float64)  # with no float64 copy
+        else:
+            ready[:], unit = (samples - mean) / span, ""
         warnings = list(self.warnings)
         if flat := _flat_share(samples):
             warnings.append(f"The signal is flat for {flat:.1%} of its length: a dropout?")
         if clipped := _clipped_share(ready):
             warnings.append(f"The signal is clipped: {clipped:.2%} of its samples lie at a limit.")
-        ready = resample(ready, rate=self.rate, to=rate)
-        return replace(
-            self,
-            samples=ready,
-            rate=rate,
-            unit=unit,
-            tacho=None if self.tacho is None else stretched(np.asarray(self.tacho), len(ready)),
-            warnings=tuple(dict.fromkeys(warnings)),
-        )
+        return self._with(ready, unit=unit, warnings=tuple(dict.fromkeys(warnings)))
+
+    def resampled(self, rate: float) -> Self:
+        """A checked recording at another rate, which may not be above its own."""
+        if not self.rate >= rate * (1 - RATE_TOLERANCE):
+            raise BearingflowError(
+                f"{self.path}: its rate of {self.rate:g} Hz is below the {rate:g} Hz in use, "
+                "so it lacks part of the band."
+            )
+        return self._with(resample(self.samples, rate=self.rate, to=rate), rate=rate)
+
+    def _with(self, samples: Floats, **changes: Any) -> Self:
+        """The tacho stays aligned with the new samples."""
+        tacho = None if self.tacho is None else stretched(np.asarray(self.tacho), len(samples))
+        return replace(self, samples=samples, tacho=tacho, **changes)
 
 
 def _is_missing(value: object) -> bool:

@@ -12,15 +12,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.fft import ifft, irfft, next_fast_len, prev_fast_len, rfft
 
-from bearingflow.signals.preprocessing import Array, Floats
+from bearingflow.signals.preprocessing import TINY, USABLE, Array, Floats, power, taper
 
-USABLE = 0.85  # of the band up to half the rate; above that lies the recorder's anti-alias filter
 BANDS = 4
 TONES = 8  # the most power that whitening leaves to a tone, in multiples of its surroundings'
 TAPER = 0.02  # of a frame, at each end
 OVERSAMPLING = 3  # samples to a period of the fastest modulation, so that it can be interpolated
 PADDING = 3  # points to each resolved frequency, so that no line falls between two
-TINY = np.float32(1e-12)
 
 
 class Envelopes(NamedTuple):
@@ -72,7 +70,7 @@ def demodulate(frames: Floats, *, rate: float, reach: float) -> Envelopes:
     size = prev_fast_len(frames.shape[-1], real=True)
     seconds, reach = size / rate, min(reach, USABLE * rate / 2)
     frames = frames[:, :size] - frames[:, :size].mean(axis=-1, keepdims=True)
-    spectrum = rfft(frames * _taper(size), norm="forward")[:, : int(size / 2 * USABLE) + 1]
+    spectrum = rfft(frames * taper(size, TAPER), norm="forward")[:, : int(size / 2 * USABLE) + 1]
     own = power(spectrum)
     scale = own.mean(axis=-1, keepdims=True) + np.float32(1e-36)
     own = own / scale + TINY
@@ -100,15 +98,11 @@ def demodulate(frames: Floats, *, rate: float, reach: float) -> Envelopes:
 def spectra(envelopes: Envelopes) -> Spectra:
     points, step = envelopes.bands.shape[-1], 1 / (PADDING * envelopes.seconds)
     both = np.concatenate([envelopes.bands, envelopes.vibration[:, None]], axis=1)
-    lines = rfft(both * _taper(points), PADDING * points)[..., : int(envelopes.reach / step)]
+    lines = rfft(both * taper(points, TAPER), PADDING * points)[..., : int(envelopes.reach / step)]
     own = power(lines) * np.float32((2 / points) ** 2) + TINY
     depths, noise = np.sqrt(own), np.sqrt(noise_floor(own, 12))
     tones = np.asarray(depths[:, -1] / noise[:, -1], dtype=np.float32)
     return Spectra(depths[:, :-1], noise[:, :-1], tones, envelopes.means, step)
-
-
-def power(spectrum: Array) -> Floats:
-    return np.asarray(spectrum.real**2 + spectrum.imag**2)
 
 
 def noise_floor(powers: Floats, blocks: int) -> Floats:
@@ -132,9 +126,3 @@ def _interpolation(size: int, blocks: int) -> tuple[Array, tuple[Array, Floats]]
     place = (np.arange(size) + 0.5) * blocks / size + 0.5
     counts = np.bincount(place.astype(int), minlength=blocks + 1)
     return np.arange(blocks + 1) * size // blocks, (counts, (place % 1).astype(np.float32))
-
-
-@lru_cache(maxsize=16)
-def _taper(size: int) -> Floats:
-    inward = np.minimum(np.arange(size), np.arange(size)[::-1]) + 0.5
-    return np.asarray(np.sin(np.pi / 2 * np.minimum(inward / (TAPER * size), 1)) ** 2, np.float32)

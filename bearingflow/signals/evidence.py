@@ -80,8 +80,12 @@ def examine(recording: Recording) -> Evidence:
     Parts that only another channel or frame shows are added to its `faults`. The overall levels
     are the highest of the channels', as ISO 20816 takes them.
     """
-    channels = [channel.prepared(channel.rate) for channel in recording.channels]
-    evidence = _examine(recording, channels)
+    return examine_channels([channel.checked() for channel in recording.channels])
+
+
+def examine_channels(channels: Sequence[Recording]) -> Evidence:
+    """The same for a recording's channels, once each is checked."""
+    evidence = _search(channels)
     measured = [overall(each.samples, rate=each.rate, unit=each.unit) for each in channels]
     levels = {
         name: max(filter(None, (m[name] for m in measured)), default=None) for name in measured[0]
@@ -91,7 +95,8 @@ def examine(recording: Recording) -> Evidence:
     return replace(evidence, levels=levels | {part: amplitudes.get(part) for part in PARTS})
 
 
-def _examine(recording: Recording, channels: Sequence[Recording]) -> Evidence:
+def _search(channels: Sequence[Recording]) -> Evidence:
+    recording = channels[0]  # each has all that is known of the machine
     bearings = [*filter(None, [recording.orders]), *recording.other_bearings]
     tacho = (
         None if recording.tacho is None else tracking.read_tacho(recording.tacho, recording.rate)
@@ -101,14 +106,14 @@ def _examine(recording: Recording, channels: Sequence[Recording]) -> Evidence:
     elif tacho:
         limits = Limits.of(60 * tacho.hertz(slice(None)))
     else:
-        return _unread(channels[0], "no speed is given; give it as rpm, or name a tacho channel")
-    if channels[0].seconds * limits.high < thresholds.FEWEST_TURNS:
-        return _unread(channels[0], _too_short(limits.stated or limits.low))
+        return _unread(recording, "no speed is given; give it as rpm, or name a tacho channel")
+    if recording.seconds * limits.high < thresholds.FEWEST_TURNS:
+        return _unread(recording, _too_short(limits.stated or limits.low))
     if 4 * limits.high > recording.rate / 3:
-        return _unread(channels[0], "its rate is too low for the fault frequencies at this speed")
+        return _unread(recording, "its rate is too low for the fault frequencies at this speed")
 
     found = []
-    for frame in frames.choose_frames(channels[0].samples, recording.rate, limits):
+    for frame in frames.choose_frames(recording.samples, recording.rate, limits):
         views = [_view(channel, frame, limits, bearings, tacho) for channel in channels]
         speed = _agreed([view.speed for view in views])
         pairs = zip(channels, views, strict=True)

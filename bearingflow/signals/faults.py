@@ -1,6 +1,7 @@
 """From one frame's spectra to the damaged parts, with the bearing's geometry or without."""
 
 from collections.abc import Sequence
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -21,12 +22,13 @@ from bearingflow.signals.lines import (
     without,
     without_the_machine,
 )
-from bearingflow.signals.preprocessing import Array
+from bearingflow.signals.preprocessing import Array, median_of_few
 
 ANY_ORDER = (2.4, 13.0)  # the fault orders of common bearings lie between these
 ANY_CAGE = (0.36, 0.45)
 EIGHT_BALLS = (3.05, 4.95)  # the race orders that lie nearest to the shaft's harmonics
 ROW = 12  # harmonics of the cage's rate that are read
+CLOSER = np.arange(2, 17)  # how many times closer than a comb's lines another family's may lie
 NAMES = {"inner": "inner-race", "outer": "outer-race", "ball": "ball", "cage": "cage"}
 STRAY = (
     "impacts at {:.2f} times the shaft's rate fit none of the bearing's frequencies; "
@@ -142,7 +144,7 @@ def _cage(spectra: Spectra, rest: Spectra, shaft: float, orders: Array) -> Findi
     """
     heights, depths = read(rest, np.outer(np.arange(1, ROW + 1), orders) * shaft)
     scores = np.log1p(heights[0, :, HARMONICS:] ** 2) - thresholds.NOISE
-    scores = np.median(scores, axis=1) * np.sqrt(ROW - HARMONICS)
+    scores = median_of_few(scores, axis=1) * np.sqrt(ROW - HARMONICS)
     band, best = np.unravel_index(scores.argmax(), scores.shape)
     found = _finding(spectra, rest, shaft, orders[[best]], 0)
     depth = np.linalg.norm(depths[0, band], axis=0)[best]
@@ -234,12 +236,13 @@ def _slower_family(rest: Spectra, shaft: float, comb: Comb) -> int:
     order = float(comb.order[0])
     own = read(rest, np.array([1, 2]) * order * shaft)[1][0]
     band = int(own.sum(axis=1).argmax())
-    for k in range(2, 17):
-        if k != round(order):  # whose row is the shaft's, or an inner race's sidebands
-            between = np.array([n for n in range(1, 2 * k) if n != k]) * order / k
-            depths = read(rest, between * shaft)[1][0, band]
-            if np.median(depths) > thresholds.BETWEEN * own[band].mean():
-                return k
+    deep = float(thresholds.BETWEEN * own[band].mean())
+    rows = read(rest, np.outer(order / CLOSER, np.arange(1, 2 * CLOSER[-1])) * shaft)[1][0, band]
+    for k, row in zip(CLOSER.tolist(), rows.tolist(), strict=True):
+        between = row[: k - 1] + row[k : 2 * k - 1]
+        # Where k is the order itself, the row is the shaft's, or an inner race's sidebands.
+        if k != round(order) and median(between) > deep:
+            return k
     return 1
 
 

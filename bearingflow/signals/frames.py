@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.polynomial import Polynomial
 from scipy.fft import prev_fast_len, rfft
 
 from bearingflow.bearings import FaultOrders
 from bearingflow.signals import thresholds
-from bearingflow.signals.envelope import TINY, USABLE, Envelopes, noise_floor, power
+from bearingflow.signals.envelope import Envelopes, noise_floor
 from bearingflow.signals.faults import ANY_ORDER
 from bearingflow.signals.lines import HARMONICS
-from bearingflow.signals.preprocessing import Floats
+from bearingflow.signals.preprocessing import TINY, USABLE, Floats, median_of_few, power
 from bearingflow.signals.speed import HUM, Limits
 
 SECTION = 10  # frames' lengths of a long recording from which one frame is analysed
@@ -32,7 +33,7 @@ def choose_frames(samples: Floats, rate: float, limits: Limits) -> list[slice]:
     block = length // BLOCKS
     blocks = samples[: len(samples) // block * block].reshape(-1, block)
     powers = np.einsum("ij,ij->i", blocks, blocks)
-    levels = np.median(np.lib.stride_tricks.sliding_window_view(powers, BLOCKS), axis=1)
+    levels = median_of_few(sliding_window_view(powers, BLOCKS), axis=1)
     count = int(np.clip(len(samples) // (SECTION * length), 1, MOST_FRAMES))
     frames = []
     for section in np.array_split(np.arange(len(levels)), count):

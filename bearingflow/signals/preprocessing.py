@@ -1,6 +1,7 @@
 """Array functions on vibration signals. Time is on the last axis."""
 
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ Floats = NDArray[np.float32]
 
 # A rate read from a rounded time column or header is this close to the true one.
 RATE_TOLERANCE = 1e-3
+USABLE = 0.85  # of the band up to half the rate; above that lies the recorder's anti-alias filter
+TINY = np.float32(1e-12)  # keeps a logarithm or a quotient finite
 
 
 def resample(samples: Floats, *, rate: float, to: float) -> Floats:
@@ -40,3 +43,21 @@ def amplitudes(windows: Floats) -> Floats:
     from scipy.fft import rfft
 
     return np.asarray(np.abs(rfft(windows)[..., 1:]) * (2 / windows.shape[-1]), dtype=np.float32)
+
+
+def power(spectrum: Array) -> Floats:
+    return np.asarray(spectrum.real**2 + spectrum.imag**2)
+
+
+def median_of_few(values: Array, *, axis: int) -> Array:
+    """On a short axis, sorting is several times as fast as `np.median`."""
+    ordered, count = np.sort(values, axis), values.shape[axis]
+    return np.asarray((ordered.take((count - 1) // 2, axis) + ordered.take(count // 2, axis)) / 2)
+
+
+@lru_cache(maxsize=32)
+def taper(size: int, share: float) -> Floats:
+    """A Tukey window that rises over `share` of its size. scipy.signal's is slow to import."""
+    inward = np.minimum(np.arange(size), np.arange(size)[::-1]) + 0.5
+    rise = np.minimum(inward / (share * size), 1)
+    return np.asarray(np.sin(np.pi / 2 * rise) ** 2, dtype=np.float32)

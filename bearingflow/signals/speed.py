@@ -71,7 +71,7 @@ def find_speed(spectra: Spectra, limits: Limits, bearings: Sequence[FaultOrders]
         ]
         faults = np.max([weights(len(lines)) @ at(envelope, lines) for lines in combs], axis=0)
         slip = round(thresholds.SLIP / step)
-        faults = sliding_window_view(np.pad(faults, slip), 2 * slip + 1).max(axis=1)
+        faults = sliding_window_view(np.pad(faults, slip), len(faults)).max(axis=0)
         others = np.zeros_like(faults)
         seen = np.flatnonzero(shaft > thresholds.SHAFT_SEEN)
         vanes, fields = (

@@ -8,8 +8,8 @@ from numpy.polynomial import legendre
 from scipy.fft import irfft, next_fast_len, rfft
 
 from bearingflow.signals import thresholds
-from bearingflow.signals.envelope import TINY, Envelopes, noise_floor, power
-from bearingflow.signals.preprocessing import Array, Floats
+from bearingflow.signals.envelope import Envelopes, noise_floor
+from bearingflow.signals.preprocessing import TINY, Array, Floats, power
 from bearingflow.signals.speed import Limits
 
 TERMS = 3  # of the speed's course: a slope, a bend and an S
@@ -47,11 +47,8 @@ def read_tacho(samples: Array, rate: float) -> Tacho | None:
     decided = np.flatnonzero(np.abs(above) > (high - low) / 6)
     edges = decided[1:][np.diff(np.sign(above[decided])) > 0]
     gaps = np.diff(edges)
-    if (
-        len(gaps) > 2
-        and low < high / 1.2
-        and np.percentile(np.abs(np.diff(np.log(gaps))), 90) < 0.4
-    ):
+    regular = len(gaps) > 2 and np.percentile(np.abs(np.diff(np.log(gaps))), 90) < 0.4
+    if regular and low < high / 1.2:  # a smaller swing is the ripple on a channel of speed
         before, after = edges[0] / gaps[:2].mean(), (len(samples) - edges[-1]) / gaps[-2:].mean()
         counts = np.r_[-before, np.arange(len(edges)), len(edges) - 1 + after]
         count = np.interp(np.arange(len(samples)), np.r_[0, edges, len(samples)], counts)
@@ -134,11 +131,8 @@ def _guides(envelopes: Envelopes, shaft: float) -> Floats:
 def _time_warps(points: int) -> Floats:
     """Rows that add up to the sample at each equal angle: the steady course, then each term's."""
     x = np.linspace(-1, 1, points)
-    terms = [
-        (x**2 - 1) / 2,
-        (x**3 - x) / 2,
-        (5 * x**4 - 6 * x**2 + 1) / 8,
-    ]  # Legendre's, integrated
+    # The angle is the integral of the speed, whose terms are Legendre's polynomials.
+    terms = [(x**2 - 1) / 2, (x**3 - x) / 2, (5 * x**4 - 6 * x**2 + 1) / 8]
     return np.asarray(np.array([x + 1, *terms]) * (points - 1) / 2, dtype=np.float32)
 
 

@@ -14,9 +14,7 @@ USUAL_RPM = 1800  # a four-pole motor's, where no speed is given
 BANDS = 128  # more would resolve a fault's harmonics, which move with the speed
 ENVELOPES = 8  # wide bands, since an envelope carries no impacts faster than its band is wide
 FRAME = 4096  # samples; a longer window is a mean of frames, so its levels keep their meaning
-USABLE = 0.85  # of the band up to half the rate; above that lies the recorder's filter
 TAPER = 0.05  # of a frame at each end: stops leakage, and loses few impacts
-SLIP = 0.015  # rolling elements slip, so a period differs from the geometry's by this share
 OVERLAP = 0.3  # the least share of a window that must overlap itself one period later
 
 # Drift: the standard deviation of a signature from one load or speed to another

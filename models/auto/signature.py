@@ -1,14 +1,13 @@
 """A window's spectral signature: what `auto` compares. Offset and gain play no part in it."""
 
-from functools import lru_cache
-
 import numpy as np
 from scipy.fft import ifft, irfft, next_fast_len, prev_fast_len, rfft
 
 from bearingflow.bearings import FaultOrders
 from bearingflow.models.auto import constants
 from bearingflow.models.auto.constants import BANDS, ENVELOPES
-from bearingflow.signals.preprocessing import Array, Floats, standardise
+from bearingflow.signals.preprocessing import TINY, USABLE, Array, Floats, power, standardise, taper
+from bearingflow.signals.thresholds import SLIP
 
 # The columns. One that could not be measured is exactly 0, and is left out of every comparison.
 LEVELS = slice(0, BANDS)
@@ -18,7 +17,6 @@ DEFECT_PERIODS = slice(PERIODICITY.start, PERIODICITY.stop - 1)  # without the s
 WIDTH = PERIODICITY.stop
 
 GAUSSIAN = np.log(np.pi / 4) / 2 + np.euler_gamma / 2  # log(mean) - mean(log) of noise's envelope
-TINY = np.float32(1e-12)
 
 
 def measure(
@@ -34,7 +32,7 @@ def measure(
     """
     frames = _frames(windows)
     spectra = _spectra(frames)
-    levels = band_means(np.log(spectra.real**2 + spectra.imag**2 + TINY), BANDS).mean(axis=1)
+    levels = band_means(np.log(power(spectra) + TINY), BANDS).mean(axis=1)
     envelopes, trimmed = _envelopes(spectra)
     impulsiveness = -np.log(envelopes).mean(axis=(1, 3)) - np.float32(GAUSSIAN)
 
@@ -51,20 +49,20 @@ def measure(
 
 def powers(signatures: Array) -> Array:
     """The power in each band, as a multiple of the mean over the bands."""
-    power = np.exp(signatures[:, LEVELS])
-    return np.asarray(power / power.mean(axis=1, keepdims=True))
+    by_band = np.exp(signatures[:, LEVELS])
+    return np.asarray(by_band / by_band.mean(axis=1, keepdims=True))
 
 
 def under_noise(signatures: Array, floor: Array) -> Array:
     """The signatures with steady noise added, whose power by band is `floor`, as in `powers`."""
-    power = powers(signatures)
-    signal, noise = band_means(power, ENVELOPES), band_means(floor, ENVELOPES)
+    by_band = powers(signatures)
+    signal, noise = band_means(by_band, ENVELOPES), band_means(floor, ENVELOPES)
     # Noise fills the lulls between impacts, whose power is exp(-2 impulsiveness) of the mean.
     lulls = signal * np.exp(-2 * signatures[:, IMPULSIVENESS])
     impulsiveness = np.log((signal + noise) / (lulls + noise)) / 2
     signal_share = (signal / (signal + noise)).mean(axis=1, keepdims=True)
     periodicity = signatures[:, PERIODICITY] * signal_share
-    return np.hstack([_centred(np.log(power + floor)), impulsiveness, periodicity])
+    return np.hstack([_centred(np.log(by_band + floor)), impulsiveness, periodicity])
 
 
 def band_means(values: Array, count: int) -> Array:
@@ -88,16 +86,8 @@ def _frames(windows: Floats) -> Floats:
 def _spectra(frames: Floats) -> Array:
     """Each frame's complex spectrum, without DC and as far as `USABLE`."""
     size = frames.shape[-1]
-    spectra = rfft(standardise(frames) * _taper(size))
-    return np.asarray(spectra[..., 1 : int(size / 2 * constants.USABLE) + 1])
-
-
-@lru_cache(maxsize=8)
-def _taper(size: int) -> Floats:
-    """A Tukey window. scipy.signal has one, but takes half a second to import."""
-    inward = np.minimum(np.arange(size), np.arange(size)[::-1]) + 0.5
-    rise = np.minimum(inward / (constants.TAPER * size), 1)
-    return np.asarray(np.sin(np.pi / 2 * rise) ** 2, dtype=np.float32)
+    spectra = rfft(standardise(frames) * taper(size, constants.TAPER))
+    return np.asarray(spectra[..., 1 : int(size / 2 * USABLE) + 1])
 
 
 def _envelopes(spectra: Array) -> tuple[Floats, int]:
@@ -114,10 +104,10 @@ def _autocorrelation(rows: Floats, lags: Array) -> Array:
     """Each row's correlation with itself about so many points later, or 0 if it cannot be had."""
     size = rows.shape[1]
     padded = next_fast_len(2 * size, real=True)
-    products = irfft(np.abs(rfft(rows, padded)) ** 2, padded)[:, :size]
+    products = irfft(power(rfft(rows, padded)), padded)[:, :size]
     usable = (lags >= 2) & (lags <= (1 - constants.OVERLAP) * size)
     lags = np.where(usable, lags, 0)
-    spreads = np.maximum(constants.SLIP * lags, 0.6)  # never so narrow as to fall between points
+    spreads = np.maximum(SLIP * lags, 0.6)  # never so narrow as to fall between points
     weights = np.exp(-0.5 * np.square((np.arange(size)[:, None] - lags) / spreads).clip(max=50))
     weights *= usable / weights.sum(axis=0) / (1 - lags / size)
     return np.asarray(products @ weights.astype(np.float32) / (products[:, :1] + TINY))

@@ -81,7 +81,7 @@ def test_the_model_of_added_noise_foretells_the_signature_of_a_noisy_signal():
     noisy = clean + clean.std() * noise(1, len(clean))[0]
     before, after = mean_signature(clean), mean_signature(noisy)
     # The mean of a logarithm is read back as power, and the floor is as strong as the signal.
-    [foretold] = signature.under_noise(before[None], np.full(128, constants.USABLE))
+    [foretold] = signature.under_noise(before[None], np.full(128, signature.USABLE))
     for columns in (LEVELS, IMPULSIVENESS):
         error, change = (np.abs(each - after)[columns].mean() for each in (foretold, before))
         assert error < change / 2
