@@ -29,7 +29,7 @@ SUBSETS = {
     "machine": (0, 1, 2, 4),  # those at 12 kHz
 }
 BY_PART = ("unseen bearing", "machine")  # the families whose classes the envelope can tell apart
-WHOLE = ("machine", "unseen bearing", "to `adi`")
+NEW_BEARINGS = ("machine", "unseen bearing", "to `adi`")
 
 
 @cache
@@ -61,8 +61,8 @@ def on_new_bearings(row: str, **model: Any) -> Callable[[Bench], None]:
     """The part that measures a row of the table of methods that know the fault frequencies."""
 
     def part(bench: Bench) -> None:
-        found = [_score(bench, row, name, _tasks(name, bench.data), model) for name in WHOLE]
-        publish_row(PAGE, "envelope", ["Method", *WHOLE], [f"`{row}`", *found])
+        found = [_score(bench, row, name, _tasks(name, bench.data), model) for name in NEW_BEARINGS]
+        publish_row(PAGE, "envelope", ["Method", *NEW_BEARINGS], [f"`{row}`", *found])
 
     part.__name__, part.__doc__ = f"{row}@new", "Balanced accuracy on all tasks with new bearings."
     return part

@@ -33,14 +33,14 @@ class Trial(NamedTuple):
     seconds: float
 
 
-class _Spent(Exception):
+class _OutOfTrials(Exception):
     """The search has used all its trials."""
 
 
 def search(
     kind: str, space: Space, objective: Objective, *, trials: int | None = None, seed: int = 0
 ) -> list[Trial]:
-    """Run one of `SEARCHES`. `objective` is called at most `trials` times, once for a candidate."""
+    """Run one of `SEARCHES`. `objective` gets at most `trials` candidates, and none twice."""
     strategy, usual = SEARCHES[kind]
     budget = trials or usual
     done: list[Trial] = []
@@ -50,14 +50,14 @@ def search(
         key = tuple(candidate.values())
         if key not in known:
             if len(done) == budget:
-                raise _Spent
+                raise _OutOfTrials
             began = perf_counter()
             known[key] = objective(candidate)
             done.append(Trial(candidate, known[key].score, perf_counter() - began))
         return known[key]
 
     if space:
-        with suppress(_Spent):
+        with suppress(_OutOfTrials):
             strategy(space, evaluate, budget, seed)
     return done
 
@@ -126,28 +126,30 @@ def _genetic(space: Space, evaluate: Objective, budget: int, seed: int) -> None:
 
     ends = np.cumsum([_bits(values) for values in space.values()])
 
-    def born(genes: list[int]) -> SimpleNamespace:
+    def individual(genes: list[int]) -> SimpleNamespace:
         parts = np.split(np.array(genes), ends[:-1])
         point = [part @ 2 ** np.arange(len(part)) / (2 ** len(part) - 1) for part in parts]
         return SimpleNamespace(genes=genes, fitness=evaluate(_candidate(space, point)))
 
     rng = np.random.default_rng(seed)
-    population = [born(genes) for genes in rng.integers(2, size=(POPULATION, ends[-1])).tolist()]
+    population = [
+        individual(genes) for genes in rng.integers(2, size=(POPULATION, ends[-1])).tolist()
+    ]
     gain = 1.0
     while gain >= STALL:
         (elite,) = tools.selBest(population, 1)
         with _global_random:
             outside = random.getstate()
             random.seed(int(rng.integers(2**63)))
-            brood = [
+            children = [
                 list(parent.genes) for parent in tools.selTournament(population, POPULATION, 2)
             ]
-            for one, other in zip(brood[::2], brood[1::2], strict=True):
+            for one, other in zip(children[::2], children[1::2], strict=True):
                 if random.random() < CROSSOVER:
                     tools.cxTwoPoint(one, other)
-            brood = [tools.mutFlipBit(genes, MUTATION)[0] for genes in brood]
+            children = [tools.mutFlipBit(genes, MUTATION)[0] for genes in children]
             random.setstate(outside)
-        population = [elite, *map(born, brood[1:])]
+        population = [elite, *map(individual, children[1:])]
         gain = max(child.fitness.score for child in population) - elite.fitness.score
 
 

@@ -9,15 +9,21 @@ import numpy as np
 from pydantic import Field
 
 from bearingflow.models.base import Array, Examples, Fitness, Range, Space
-from bearingflow.models.classical.least_squares import one_hot, orthonormal, probabilities, ridge
+from bearingflow.models.classical.least_squares import (
+    one_hot,
+    orthonormal,
+    probabilities,
+    ridge,
+    soft_threshold,
+)
 from bearingflow.models.refit import Positive, Refit, TrainingSet
 from bearingflow.models.sharing import once
 from bearingflow.signals.preprocessing import Floats
 
-ENCODED = 1000  # the most windows that the autoencoder is fitted on
-RANGED = 64  # and the most that give the nodes' ranges
+MOST_ENCODED = 1000  # the most windows that the autoencoder is fitted on
+MOST_RANGED = 64  # the most that each node's range is measured on
 SPARSITY = 1e-3
-DRAWN = 128  # random feature nodes are drawn this many at a time, so that trials can share them
+DRAWN = 128  # random feature nodes are drawn in blocks of this many, which trials can share
 
 Count = Annotated[int, Field(ge=1, le=64)]
 
@@ -28,11 +34,11 @@ def lasso(gram: Array, right: Array, penalty: float, *, steps: int = 2) -> Array
     Few steps are needed where the eigenvalues of `Z'Z`, which grow with the windows, are above 1.
     """
     inverse = np.linalg.inv(gram + np.eye(len(gram), dtype=gram.dtype))
-    moved = start = inverse @ right
+    W = start = inverse @ right  # with the scaled dual variable added
     for _ in range(steps - 1):
-        dual = moved.clip(-penalty, penalty)
-        moved = start + inverse @ (moved - 2 * dual) + dual
-    return np.asarray(moved - moved.clip(-penalty, penalty))  # soft thresholding
+        dual = W.clip(-penalty, penalty)
+        W = start + inverse @ (W - 2 * dual) + dual
+    return soft_threshold(W, penalty)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -54,13 +60,10 @@ class Broad(Refit):
         self.mean_, deviation, X = once(partial(_standardised, source), "input")
         width = self.n1 * self.n2
         drawn = [once(partial(self._draw, X, k), "nodes", k) for k in range(ceil(width / DRAWN))]
-        Z, ZX = (
-            np.split(np.concatenate(part)[:width], self.n2) for part in zip(*drawn, strict=True)
-        )
-        encoder = np.concatenate(
-            [lasso(z @ z.T, zx, SPARSITY) for z, zx in zip(Z, ZX, strict=True)]
-        )
-        span = np.ptp(X[:: ceil(len(X) / RANGED)] @ encoder.T, axis=0)
+        Z, ZX = map(np.concatenate, zip(*drawn, strict=True))
+        windows = [slice(start, start + self.n1) for start in range(0, width, self.n1)]
+        encoder = np.concatenate([lasso(Z[w] @ Z[w].T, ZX[w], SPARSITY) for w in windows])
+        span = np.ptp(X[:: ceil(len(X) / MOST_RANGED)] @ encoder.T, axis=0)
         encoder /= np.where(span > 0, span * deviation, 1)[:, None]
         self.encoder_ = encoder
         shape = (self.n4, width + 1, self.n3)
@@ -94,7 +97,7 @@ class Broad(Refit):
 
 
 def _standardised(source: Examples) -> tuple[Array, float, Array]:
-    X = source.thinned(ENCODED).X
+    X = source.thinned(MOST_ENCODED).X
     mean = X.mean(axis=0)
     # One scale for all bins: scaling each would lift those that hold only noise.
     deviation = float((X - mean).std() or 1)

@@ -21,7 +21,7 @@ from bearingflow.models.refit import Positive, Refit, TrainingSet
 from bearingflow.models.sharing import once
 from bearingflow.signals.preprocessing import Floats
 
-ENCODED = 4000  # the most windows that the autoencoders and the scales are fitted on
+MOST_ENCODED = 4000  # the most windows that the autoencoders and the scaling are fitted on
 CENTRES = 2000  # with more windows than this, the kernel is Nystroem's approximation
 WIDE = Range(1e-3, 1e3, log=True)
 
@@ -34,7 +34,7 @@ def kernel_ridge(
     """The centres and coefficients of weighted ridge regression under a Gaussian kernel."""
     if len(X) <= most:
         return X, solve(gaussian(X, X, width), Y, penalty / weights)
-    # Centres are spread evenly over the weight, so that a few target windows are all among them.
+    # Centres are sampled by weight, so that a few heavy target windows are all among them.
     places = (np.arange(most // 2) + 0.5) / (most // 2) * weights.sum()
     centres = X[np.unique(np.searchsorted(weights.cumsum(), places))]
     s, Q = np.linalg.eigh(gaussian(centres, centres, width))
@@ -54,7 +54,7 @@ def _through(layer: Array, X: Array) -> Array:
 
 
 def _scaled_layer(weights: Array, X: Array) -> Array:
-    """A layer whose sums are standard on `X`, since larger ones would saturate the sigmoid."""
+    """A layer whose sums have mean 0 and variance 1 on `X`. Larger ones saturate the sigmoid."""
     mean, deviation = scaling(X @ weights)
     return np.asarray(np.vstack([weights, -mean]) / deviation, dtype=np.float32)
 
@@ -79,7 +79,7 @@ class Dkelm(Refit):
     }
 
     def _prepare(self, source: Examples) -> None:
-        X = source.thinned(ENCODED).X
+        X = source.thinned(MOST_ENCODED).X
         self.scaling_ = once(lambda: scaling(X, self.input), "scaling")
         X = scaled(X, self.scaling_)
         rng = np.random.default_rng(self.seed)
@@ -132,7 +132,7 @@ class Elm(Refit):
     pretrain_space: ClassVar[Space] = {"nodes": Range(1, 1000), "c": WIDE}
 
     def _prepare(self, source: Examples) -> None:
-        self.scaling_ = once(lambda: scaling(source.thinned(ENCODED).X, self.input), "scaling")
+        self.scaling_ = once(lambda: scaling(source.thinned(MOST_ENCODED).X, self.input), "scaling")
         self.layer_ = _random_layer(np.random.default_rng(self.seed), source.X.shape[1], self.nodes)
 
     def _hidden(self, X: Floats) -> Array:

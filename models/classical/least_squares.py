@@ -35,14 +35,19 @@ def ridge(
         rows = slice(start, start + BLOCK)
         root = np.sqrt(weights[rows, None])
         A = features(X[rows]) * root
-        if len(X) == len(A) < A.shape[1]:
+        if len(X) <= BLOCK and len(X) < A.shape[1]:
             return np.asarray(A.T @ solve(A @ A.T, Y * root, penalty))
         gram, right = gram + A.T @ A, right + A.T @ (Y[rows] * root)
     return solve(gram, right, penalty)
 
 
+def soft_threshold(values: Array, by: float) -> Array:
+    """Each value moved towards zero by `by`, and no further: the proximal step of an L1 penalty."""
+    return np.asarray(values - values.clip(-by, by))
+
+
 def probabilities(scores: Array) -> Array:
-    """The nearest point of the simplex: least squares estimates posteriors, but without bounds."""
+    """The probabilities nearest to each row of `scores`, which least squares does not bound."""
     ranked = -np.sort(-scores.astype(np.float64), axis=1)
     excess = (ranked.cumsum(axis=1) - 1) / np.arange(1, scores.shape[1] + 1)
     return np.asarray(np.maximum(scores - excess.max(axis=1, keepdims=True), 0))

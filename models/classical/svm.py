@@ -29,27 +29,30 @@ class Svm(Refit):
     search: ClassVar[str] = "grid"
     pretrain_space: ClassVar[Space] = {"c": [1.0, 10.0, 100.0], "width": [0.5, 2.0, 8.0]}
 
-    def _placed(self, X: Floats) -> Array:
-        """Where the kernel measures distance."""
+    def _projected(self, X: Floats) -> Array:
+        """`X` in the space in which the kernel measures distance."""
         return X
 
     def _learn(self, taught: TrainingSet) -> None:
         from sklearn.svm import SVC
 
-        X = self._placed(taught.X)
+        X = self._projected(taught.X)
         self.width_ = self.width * float(X.var(axis=0).sum() or 1)
         kernel = gaussian(X, X, self.width_)
         Y = one_hot(taught.y, self.classes_)
         output, self.bias_ = np.zeros_like(Y), np.ones(Y.shape[1])
-        for k in range(Y.shape[1]) if Y.shape[1] > 1 else ():
+        one_class = Y.shape[1] == 1  # which scikit-learn refuses, and the bias alone predicts
+        for k in range(0 if one_class else Y.shape[1]):
             machine = SVC(C=self.c, kernel="precomputed").fit(kernel, Y[:, k], taught.weights)
             output[machine.support_, k] = machine.dual_coef_[0]
             self.bias_[k] = machine.intercept_[0]
-        support = output.any(axis=1) | (Y.shape[1] == 1)
+        support = output.any(axis=1) | one_class
         self.support_, self.output_ = X[support], output[support]
 
     def predict_proba(self, X: Floats) -> Array:
-        margins = gaussian(self._placed(X), self.support_, self.width_) @ self.output_ + self.bias_
+        margins = (
+            gaussian(self._projected(X), self.support_, self.width_) @ self.output_ + self.bias_
+        )
         return probabilities((margins + 1) / 2)
 
 
@@ -65,12 +68,12 @@ class Tca(Svm):
     rounds: Annotated[int, Field(ge=0, le=100)] = 0
     target_share: Share = 0.5
 
-    def _described(self, X: Floats) -> Floats:
+    def _features(self, X: Floats) -> Floats:
         """The features whose components are taken."""
         return X
 
     def _prepare(self, source: Examples) -> None:
-        X = self._described(source.thinned(self.capacity).X)
+        X = self._features(source.thinned(self.capacity).X)
         self.scaling_ = once(lambda: scaling(X, self.input), "scaling")
         self.axes_ = once(lambda: self._axes(X, np.zeros((0, X.shape[1]))), "axes")
 
@@ -85,29 +88,30 @@ class Tca(Svm):
         _, axes = eigh(X.T @ X / len(X), cost, subset_by_index=leading)
         return np.asarray(span @ axes, dtype=np.float32)
 
-    def _placed(self, X: Floats) -> Array:
-        return np.asarray(scaled(self._described(X), self.scaling_) @ self.axes_)
+    def _projected(self, X: Floats) -> Array:
+        return np.asarray(scaled(self._features(X), self.scaling_) @ self.axes_)
 
-    def _guessed(self, target: Examples) -> Array:
+    def _pseudo_labels(self, target: Examples) -> Array:
         return np.where(target.y == "", self.predict(target.X), target.y)
 
     def adapt(self, source: Examples, target: Examples) -> Self:
-        _, counts = np.unique(self._guessed(target), return_counts=True)
-        # Closing the gap to such a target would erase what tells its classes from the others.
-        if np.exp(entr(counts / counts.sum()).sum()) < (len(self.classes_) + 1) / 2:
+        _, counts = np.unique(self._pseudo_labels(target), return_counts=True)
+        effective_classes = np.exp(entr(counts / counts.sum()).sum())
+        if effective_classes < (len(self.classes_) + 1) / 2:
+            # Its mean differs from the source's by class, so aligning would merge the classes.
             self.notes_.append("The target seems to hold few of the classes, so it is not aligned.")
             return super().adapt(source, target)
         taught = self._training_set(source, target.labelled)
         source, target = source.thinned(self.capacity), target.thinned(self.capacity)
-        ours, theirs = self._described(source.X), self._described(target.X)
-        overall = [ours.mean(axis=0) - theirs.mean(axis=0)]
+        Xs, Xt = self._features(source.X), self._features(target.X)
+        overall = [Xs.mean(axis=0) - Xt.mean(axis=0)]
         within: list[Array] = []
         for _ in range(1 + self.rounds):
-            self.axes_ = self._axes(np.r_[ours, theirs], np.array(overall + within))
+            self.axes_ = self._axes(np.r_[Xs, Xt], np.array(overall + within))
             self._learn(taught)
-            guessed = self._guessed(target)
+            guessed = self._pseudo_labels(target)
             within = [
-                ours[source.y == name].mean(axis=0) - theirs[guessed == name].mean(axis=0)
+                Xs[source.y == name].mean(axis=0) - Xt[guessed == name].mean(axis=0)
                 for name in np.intersect1d(source.y, guessed)
             ]
         return self
@@ -119,7 +123,7 @@ class BroadTca(Tca, Broad):
 
     length: ClassVar[int] = Broad.length
 
-    def _described(self, X: Floats) -> Floats:
+    def _features(self, X: Floats) -> Floats:
         return self._nodes(X)
 
     def _prepare(self, source: Examples) -> None:

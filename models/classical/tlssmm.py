@@ -9,7 +9,7 @@ from typing import ClassVar, Literal, NamedTuple
 import numpy as np
 
 from bearingflow.models.base import Array, Examples, Space
-from bearingflow.models.classical.least_squares import one_hot, probabilities
+from bearingflow.models.classical.least_squares import one_hot, probabilities, soft_threshold
 from bearingflow.models.inputs import Input
 from bearingflow.models.refit import Positive, Refit, Share, TrainingSet, Weight
 from bearingflow.models.sharing import once
@@ -17,7 +17,7 @@ from bearingflow.signals.preprocessing import Floats
 
 DECADES = [10.0**power for power in range(-4, 4)]
 STEPS = 1000
-HINGE_PULL = 0.01  # ADMM's rho for the hinge's copy: it changes the speed, not the optimum
+HINGE_RHO = 0.01  # ADMM's penalty for the hinge term: it changes the speed, not the optimum
 
 
 class Factored(NamedTuple):
@@ -43,12 +43,8 @@ def factor(X: Array, weights: Array) -> Factored:
     return Factored(mean, root, U, s[:, None], np.ascontiguousarray(V.T))
 
 
-def shrink(values: Array, by: float) -> Array:
-    return np.asarray(values - values.clip(-by, by))
-
-
 def shrink_singular_values(W: Array, by: float) -> Array:
-    """For flattened matrices in columns, each as near to square as its length allows."""
+    """The proximal step of the nuclear norm, for each column of `W` as a near-square matrix."""
     rows = next(n for n in range(isqrt(len(W)), 0, -1) if len(W) % n == 0)
     matrices = W.T.reshape(W.shape[1], rows, -1)
     squares, U = np.linalg.eigh(matrices @ matrices.mT)  # twice as quick as an SVD
@@ -77,17 +73,19 @@ def machines(
     """
     mean, root, U, s, V = data
     proximal: list[Callable[[Array], Array]] = [partial(shrink_singular_values, by=nuclear)]
-    proximal += [partial(shrink, by=sparsity)] * (sparsity > 0)
+    if sparsity:
+        proximal.append(partial(soft_threshold, by=sparsity))
     a = 1 + len(proximal) + 2 * sigma
     copies = np.zeros((len(proximal), len(mean), Y.shape[1])) + prior
     duals = np.zeros_like(copies)
     outputs, slack = Y, np.zeros_like(Y)
-    pull = min(c, HINGE_PULL) if hinge else c
+    rho = min(c, HINGE_RHO) if hinge else c
     for _ in range(STEPS):
         wanted = outputs - slack
+        # Ridge regression towards P has a closed form in the basis of the SVD.
         P = ((copies - duals).sum(axis=0) + 2 * sigma * prior) / a
         along = V @ P
-        change = pull * s / (a + pull * s**2) * (U.T @ (root * wanted) - s * along)
+        change = rho * s / (a + rho * s**2) * (U.T @ (root * wanted) - s * along)
         W, b = P + V.T @ change, np.average(wanted, axis=0, weights=root[:, 0] ** 2)
         before = copies
         copies = np.stack([step(W + dual) for step, dual in zip(proximal, duals, strict=True)])
@@ -95,7 +93,7 @@ def machines(
         residuals = [(W - copies, W), (copies - before, W)]
         if hinge:
             f, before = U @ (s * (along + change)) / root + b, outputs
-            outputs = f + slack + Y * (1 - Y * (f + slack)).clip(0, c / pull)
+            outputs = f + slack + Y * (1 - Y * (f + slack)).clip(0, c / rho)
             slack = slack + f - outputs
             residuals += [(f - outputs, Y), (outputs - before, Y)]
         if all(np.linalg.norm(r) <= tolerance * np.linalg.norm(of) for r, of in residuals):
@@ -158,8 +156,8 @@ class Tlssmm(Smm):
 
     transfer_space: ClassVar[Space] = {"sigma": DECADES}
 
-    def relearn(self, source: Examples, shown: Examples) -> None:
+    def relearn(self, source: Examples, labelled: Examples) -> None:
         known = self.classes_
-        taught = self._training_set(source, shown)
+        taught = self._training_set(source, labelled)
         prior = self.weights_ @ one_hot(known, self.classes_)  # zero for a new class
         self.weights_, self.bias_ = self._machines(taught, self.sigma, prior)

@@ -3,16 +3,16 @@
 from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
-from pydantic import Field, PositiveInt
+from pydantic import PositiveInt
 
 from bearingflow.models.base import Array, Examples, Fitness, Space, under
 from bearingflow.models.classical.svm import Svm
 from bearingflow.models.classical.trees import TreeCount, Trees
 from bearingflow.models.inputs import Input
 from bearingflow.models.neural.bodies import Architecture
-from bearingflow.models.neural.network import Network
+from bearingflow.models.neural.network import Dropout, Network
 from bearingflow.models.refit import Refit, Share
 from bearingflow.models.sharing import once
 from bearingflow.signals.preprocessing import Floats
@@ -24,7 +24,7 @@ class CnnTrees(Network):
 
     input: Input = "raw"
     architecture: Architecture = "three-block"
-    dropout: Annotated[float, Field(ge=0, lt=1)] = 0.25
+    dropout: Dropout = 0.25
     epochs: PositiveInt = 15
     transfer_epochs: PositiveInt = 5
     head: Literal["extra-trees", "decision-tree", "svm"] = "extra-trees"
@@ -48,31 +48,31 @@ class CnnTrees(Network):
             share=self.share,
         )
 
-    def _seen(self, side: Examples) -> Examples:
-        """Windows as the head sees them."""
-        side = side.thinned(self._head().capacity)
-        return side._replace(X=self.hidden(side.X))
+    def _encoded(self, windows: Examples) -> Examples:
+        """The hidden layer's output, for as many windows as the head takes."""
+        windows = windows.thinned(self._head().capacity)
+        return windows._replace(X=self.hidden(windows.X))
 
     def _fit(self, source: Examples) -> None:
         def extractor() -> tuple[dict[str, Any], Examples]:
             Network._fit(self, source)
             learnt = {name: value for name, value in vars(self).items() if name.endswith("_")}
-            return learnt, self._seen(source)
+            return learnt, self._encoded(source)
 
-        learnt, seen = once(extractor, "network")
+        learnt, encoded = once(extractor, "network")
         self.__dict__.update(deepcopy(learnt))
-        self.top_ = self._head().fit(*seen)
+        self.top_ = self._head().fit(*encoded)
 
-    def relearn(self, source: Examples, shown: Examples) -> None:
+    def relearn(self, source: Examples, labelled: Examples) -> None:
         """Fine-tune the network, then grow the head again."""
-        super().relearn(source, shown)
-        self.top_.relearn(self._seen(source), self._seen(shown))
+        super().relearn(source, labelled)
+        self.top_.relearn(self._encoded(source), self._encoded(labelled))
 
     def predict_proba(self, X: Floats) -> Array:
         return self.top_.predict_proba(self.hidden(X))
 
     def fitness(self, train: Examples, held: Examples) -> Fitness:
-        return self.top_.fitness(train, once(lambda: self._seen(held), "held"))
+        return self.top_.fitness(train, once(lambda: self._encoded(held), "held"))
 
     def state(self) -> dict[str, Any]:
         learnt = super().state()

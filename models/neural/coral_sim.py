@@ -1,4 +1,4 @@
-"""A CNN that adapts without labels, by aligning the two sides and drawing classes together."""
+"""A CNN that adapts without labels, by aligning source and target and tightening each class."""
 
 from copy import deepcopy
 from dataclasses import dataclass
@@ -33,9 +33,8 @@ def mmd(source: Tensor, target: Tensor) -> Tensor:
     squares = norms[:, None] + norms - 2 * both @ both.T
     squares = squares / squares.detach().mean().clamp(1e-12)
     kernel = torch.stack([torch.exp(-squares / width) for width in (0.25, 1, 4)]).sum(dim=0)
-    signs = torch.cat(
-        [torch.full_like(s[:, 0], sign / len(s)) for s, sign in ((source, 1), (target, -1))]
-    )
+    signs = torch.full_like(norms, -1 / len(target))
+    signs[: len(source)] = 1 / len(source)
     return signs @ kernel @ signs
 
 
@@ -80,11 +79,12 @@ class CoralSim(Network):
 
     def adapt(self, source: Examples, target: Examples) -> Self:
         """Target windows that do have labels join the source's in the cross-entropy."""
-        if not np.isin((shown := target.labelled).y, self.classes_).all():
-            # The few gentle steps below could not teach a new class.
-            state = once(lambda: self.fit(*source.joined(shown)).state(), "new classes")
+        labelled = target.labelled
+        if not np.isin(labelled.y, self.classes_).all():
+            # A few epochs at the low transfer rate cannot teach a new class.
+            state = once(lambda: self.fit(*source.joined(labelled)).state(), "new classes")
             self.restore(deepcopy(state))
-        taught = self._training_set(source, shown)
+        taught = self._training_set(source, labelled)
         codes = np.searchsorted(self.classes_, taught.y)
         with seeded(self.seed):
             width = self.hidden(taught.X[:1]).shape[1]
@@ -95,13 +95,13 @@ class CoralSim(Network):
                 return adversarial(critic, hidden, progress)
             return (coral if self.discrepancy == "coral" else mmd)(*hidden.chunk(2))
 
-        def losses(progress: float, ours: Array, theirs: Array) -> dict[str, Tensor]:
-            # One batch for both sides: normalising the target by itself would assume that it
+        def losses(progress: float, rows: Array, target_rows: Array) -> dict[str, Tensor]:
+            # One batch for both: normalising the target by itself would assume that it
             # holds the source's classes in the source's proportions.
-            hidden = self.layers_[0](self._batch(np.r_[taught.X[ours], target.X[theirs]]))
+            hidden = self.layers_[0](self._batch(np.r_[taught.X[rows], target.X[target_rows]]))
             logits = self.layers_[1:](hidden)
             known, guessed = logits.chunk(2)
-            truth = torch.from_numpy(codes[ours]).to(logits.device)
+            truth = torch.from_numpy(codes[rows]).to(logits.device)
             classes = torch.cat([truth, guessed.argmax(dim=1)])
             return {
                 "loss": cross_entropy(known, truth),

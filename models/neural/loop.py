@@ -23,7 +23,7 @@ OPTIMISERS: dict[str, Callable[..., torch.optim.Optimizer]] = {
     "sgd": partial(torch.optim.SGD, momentum=0.9),
     "rmsprop": torch.optim.RMSprop,
 }
-EPOCH = (512, 4096)  # the fewest and the most windows: a small set repeats, a large one is sampled
+EPOCH = (512, 4096)  # an epoch's fewest and most windows: a small set repeats, a large is sampled
 WARM_UP = 0.1  # the share of the steps over which the rate rises, before it falls to zero
 
 _global_generator = RLock()  # torch's layers draw from one generator in the process

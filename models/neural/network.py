@@ -21,6 +21,8 @@ from bearingflow.signals.preprocessing import Floats
 SAMPLED = 2000  # the most windows that scales and Boltzmann machines are fitted on
 BLOCK = 256  # windows predicted at a time
 
+Dropout = Annotated[float, Field(ge=0, lt=1)]
+
 
 @dataclass(kw_only=True, eq=False)
 class Network(Refit):
@@ -28,7 +30,7 @@ class Network(Refit):
 
     architecture: Architecture = "1d"
     activation: Activation = "relu"
-    dropout: Annotated[float, Field(ge=0, lt=1)] = 0
+    dropout: Dropout = 0
     optimiser: Optimiser = "adam"
     learning_rate: Positive = 0.005
     batch: Annotated[int, Field(ge=2, le=4096)] = 64
@@ -39,7 +41,7 @@ class Network(Refit):
 
     def _prepare(self, source: Examples) -> None:
         X = source.thinned(SAMPLED).X.astype(np.float32)
-        # Raw windows are standard already, and no position in one differs from another.
+        # All samples of a raw window are alike, so they share one mean and deviation.
         self.scaling_ = scaling(X.reshape(-1, 1) if self.input == "raw" else X, self.input)
         self.size_ = X.shape[1]
         self._build()
@@ -69,10 +71,10 @@ class Network(Refit):
                 layer.bias.copy_(torch.from_numpy(machine.intercept_hidden_))
             x = layer(x)
 
-    def _training_set(self, source: Examples, shown: Examples) -> TrainingSet:
-        """The output layer gains a silent unit for each new class."""
+    def _training_set(self, source: Examples, labelled: Examples) -> TrainingSet:
+        """The output layer gains a unit with zero weights for each new class."""
         known, output = self.classes_, self.layers_[2]
-        taught = super()._training_set(source, shown)
+        taught = super()._training_set(source, labelled)
         moved = torch.from_numpy(one_hot(self.classes_, known)).float()
         for name, weights in list(output.named_parameters()):
             output.register_parameter(name, nn.Parameter(moved @ weights.detach()))
@@ -106,7 +108,8 @@ class Network(Refit):
                 rate=self.transfer_rate if adapting else self.learning_rate,
                 device=device_named(self.device),
             )
-        self.curves_ |= {"transfer_" * adapting + name: curve for name, curve in curves.items()}
+        prefix = "transfer_" if adapting else ""
+        self.curves_ |= {prefix + name: curve for name, curve in curves.items()}
 
     def _batch(self, X: Floats) -> Tensor:
         """Rows to train on. A raw window is rotated in time at random: its start means nothing."""

@@ -21,9 +21,8 @@ from bearingflow.tasks.project.folder import Project
 from bearingflow.tasks.project.methods import admit, code_of
 from bearingflow.tasks.stages.ingestion import listed
 
-PAIRED = 6  # with more values than this, pairs would be too many and each is held out in turn
+MOST_PAIRED = 6  # a column with more values has each held out in turn: pairs would be too many
 FOLDS = 5
-WHOLE = ("specimen", "machine")
 
 
 class Transfer(NamedTuple):
@@ -43,7 +42,7 @@ def transfers(entries: Sequence[Entry], across: str) -> list[Transfer]:
         )
     if across == "specimen":
         held_out = _folds([entry.label for entry in labelled], stated)
-    elif across == "machine" or len(values) > PAIRED:
+    elif across == "machine" or len(values) > MOST_PAIRED:
         held_out = [[value] for value in values]
     else:
         return [
@@ -86,10 +85,10 @@ def grid(
 ) -> list[Job]:
     """Vary `base`. Its method settings hold for the method that it names, and others get defaults.
 
-    Without `shots`, a held-out bearing or machine gives no labels, and a condition those of `base`.
+    `shots` defaults to 0 across bearings or machines, and else to that of `base`.
     """
     across = fold(across)
-    shots = shots or [0 if across in WHOLE else base.transfer.shots]
+    shots = shots or [0 if across in ("specimen", "machine") else base.transfer.shots]
     tasks = transfers(entries, across)
     jobs = []
     for method, seed, task, count in product(methods, range(seeds), tasks, shots):

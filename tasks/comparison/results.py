@@ -40,11 +40,9 @@ class Comparison:
     def __post_init__(self) -> None:
         # A stored result counts only for the same job, data and code.
         code = fingerprint()
-        data = {
-            n: sha256(repr([c.rate, c.entries]).encode()).digest() for n, c in self.corpora.items()
-        }
-        keys = (repr([FORMAT, job, data[job.dataset], code]).encode() for job in self.jobs)
-        self._files = [self.out / "jobs" / f"{sha256(key).hexdigest()[:32]}.json" for key in keys]
+        data = {name: _hash(corpus.rate, corpus.entries) for name, corpus in self.corpora.items()}
+        keys = [_hash(FORMAT, job, data[job.dataset], code) for job in self.jobs]
+        self._files = [self.out / "jobs" / f"{key}.json" for key in keys]
 
     def resume(self) -> list[int]:
         """Take up the stored results. Returns the positions of the jobs that remain."""
@@ -74,7 +72,7 @@ class Comparison:
         return self.out / "results.csv"
 
     def report(self) -> list[Path]:
-        """Draw the plots and, where the jobs form one grid, write the page that concludes."""
+        """Draw the plots and, where the jobs form one grid, write the report."""
         plots = write_plots(self.table, self.out)
         if not self.ranked:
             return list(plots)
@@ -102,7 +100,11 @@ class Comparison:
                 tracker.log_trials(run_id, stage, trials)
 
 
+def _hash(*parts: object) -> str:
+    return sha256(repr(parts).encode()).hexdigest()[:32]
+
+
 def title(job: Job) -> str:
-    """Windows and split are the same throughout a comparison, so they tell no jobs apart."""
+    """The job's name as a run, without the windows and split that all jobs share."""
     own = {name: getattr(job.settings, name) for name in ("model", "transfer", "seed")}
     return run_name(job.method, job.task, Settings(**own))

@@ -15,7 +15,7 @@ from bearingflow.models.experiment.steps import Trained
 from bearingflow.models.experiment.training import Trial
 from bearingflow.settings import Settings
 
-REMEMBERED = 16
+KEPT_PRETRAININGS = 16
 
 Extras = Callable[[Outcome], Mapping[str, Any]]
 
@@ -92,14 +92,13 @@ _pretrained: dict[str, Trained] = {}
 def _pretrain_once(code: str, source: Windows, settings: Settings) -> Trained:
     """Jobs that differ only in their target share one pretraining, and each counts its time."""
     given = [code, settings.model, settings.seed, settings.data.healthy, source.rate, source.length]
-    digest = sha256(
-        repr([given, source.table[["role", "label", "recording"]].to_numpy().tolist()]).encode()
-    )
+    rows = source.table[["role", "label", "recording"]].to_numpy().tolist()
+    digest = sha256(repr([given, rows]).encode())
     digest.update(source.X.data)
     key = digest.hexdigest()
     if known := _pretrained.get(key):
         return known._replace(trials=[])
     trained = _pretrained[key] = steps.pretrain(source, settings)
-    for oldest in list(_pretrained)[:-REMEMBERED]:
+    for oldest in list(_pretrained)[:-KEPT_PRETRAININGS]:
         _pretrained.pop(oldest, None)
     return trained

@@ -68,8 +68,8 @@ class Ranking(NamedTuple):
             sentences.append(
                 f"It is not established that {best.method} beats {_joined(level, 'or')}."
             )
-        # Of the 2^n ways to flip n signs, two are always as extreme as what was seen.
-        if self.tasks < (needed := ceil(log2(2 * max(len(others), 1) / ALPHA))) and others:
+        # With n tasks p is at least 2 / 2^n, which Holm's correction multiplies by the rivals.
+        if others and self.tasks < (needed := ceil(log2(2 * len(others) / ALPHA))):
             sentences.append(f"Showing any difference among so many methods takes {needed} tasks.")
         if self.left_out:
             sentences.append(f"Left out, as not every method has a score: {self.left_out} more.")
@@ -103,7 +103,7 @@ def _described(scores: Array) -> tuple[float, float, float, float]:
 
 
 def paired(gaps: Array) -> float:
-    """The two-sided p of a mean gap so large, if each task's gap could as well have either sign."""
+    """The two-sided p of the mean of `gaps`, by a permutation test that flips their signs."""
     if len(gaps) < 2:
         return 1.0
     test: Any = stats.permutation_test((gaps,), np.mean, permutation_type="samples", random_state=0)
@@ -111,7 +111,7 @@ def paired(gaps: Array) -> float:
 
 
 def holm(p: list[float]) -> Array:
-    """Holm's correction, so that all the tests together err as rarely as one."""
+    """Holm's correction, which holds the chance of any false finding to that of a single test."""
     order = np.argsort(p)
     corrected = np.empty(len(p))
     corrected[order] = np.maximum.accumulate(np.sort(p) * np.arange(len(p), 0, -1))

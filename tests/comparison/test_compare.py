@@ -44,7 +44,7 @@ def test_one_bearing_a_class_cannot_be_held_out():
         outcomes([simulate(fault, seconds=1) for fault in FAULTS], "specimen")
 
 
-def test_a_failed_cell_loses_no_other_and_a_comparison_resumes(tmp_path, bearingflow):
+def test_a_failed_job_loses_no_other_and_a_comparison_resumes(tmp_path, bearingflow):
     recordings = [simulate(fault, load=load, seconds=2) for fault in FAULTS for load in (0, 1)]
     write([*recordings, simulate("outer", load=2, seconds=0.1)], tmp_path / "rig")
     bearingflow(tmp_path, "init", "study", "--from", "rig")

@@ -28,7 +28,10 @@ from bearingflow.tasks.comparison.papers.plan import (
 ACTIVATIONS = {"sigmoid": "74.89%", "tanh": "95.11%", "relu": "98.45%", "prelu": "98.14%"}
 BATCHES = {8: "96.1%", 16: "97.4%", 32: "99.1%", 64: "99.6%", 128: "98.5%"}
 RATES = (1e-4, 1e-3, 5e-3, 0.01, 0.05)
+BEST = {("adam", 5e-3): "best"}
 MAPPED = 600  # windows in each t-SNE
+HOP = 364  # 330 windows in ten seconds
+SHARES_HOP = 52  # about 3,300 windows in all, for each faulty share
 
 
 def _protocol(hop: int) -> dict[str, Any]:
@@ -68,7 +71,7 @@ def paper(full: bool) -> Paper:
         Variant("decision-tree", {"input": "raw"}, "lowest", repeats if full else 1),
     ]
     optimisers = [
-        swept(f"{o}-{r:g}", "best" * ((o, r) == ("adam", 5e-3)), optimiser=o, learning_rate=r)
+        swept(f"{o}-{r:g}", BEST.get((o, r), ""), optimiser=o, learning_rate=r)
         for o, r in product(("adam", "sgd", "rmsprop"), RATES)
     ]
     tables = {
@@ -76,8 +79,8 @@ def paper(full: bool) -> Paper:
         "Optimisers and rates": optimisers,
         "Batches": [swept(f"batch-{n}", figure, batch=n) for n, figure in BATCHES.items()],
     }
-    experiments = [  # this hop gives 330 windows in ten seconds
-        Experiment(title, "cwru", {"0": EARLY_TO_LATE}, _protocol(364), variants)
+    experiments = [
+        Experiment(title, "cwru", {"0": EARLY_TO_LATE}, _protocol(HOP), variants)
         for title, variants in tables.items()
     ]
     folds = {f"fold={k}": ([n for n in range(FOLDS) if n != k], k) for k in range(FOLDS)}
@@ -89,16 +92,16 @@ def paper(full: bool) -> Paper:
             "Activations, ten folds",
             "cwru-folds",
             transfers("fold", folds),
-            _protocol(364),
+            _protocol(HOP),
             activations,
         )
     )
-    for percent in FAULTY_PERCENT:  # and this one about 3,300 in all
+    for percent in FAULTY_PERCENT:
         sides = {side: {**part, "faulty": percent} for side, part in EARLY_TO_LATE.items()}
         variant = swept(f"faulty-{percent}", "98.9% or more")
         task = {f"faulty={percent}": sides}
         experiments.append(
-            Experiment("Faulty share", "cwru-shares", task, _protocol(52), [variant])
+            Experiment("Faulty share", "cwru-shares", task, _protocol(SHARES_HOP), [variant])
         )
     return Paper(
         {

@@ -40,7 +40,7 @@ def _variants(published: str, schedule: Mapping[str, Any], *, searched: bool) ->
     source_only = {"epochs": 100, "learning_rate": 1e-4} if schedule is FULL else {}
     return [
         Variant("coral-sim", own if searched else fixed, published),
-        *[Variant("coral-sim-unsearched", fixed, published)] * searched,
+        *([Variant("coral-sim-unsearched", fixed, published)] if searched else []),
         Variant("coral-sim-raw", {**fixed, "input": "raw"}, published),
         Variant("coral", rival, "lower"),
         Variant("mmd", rival, "lower"),

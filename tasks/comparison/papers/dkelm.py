@@ -23,7 +23,7 @@ def _variants(kind: str, suffix: str, full: bool) -> list[Variant]:
     def line(title: str, published: str, repeats: int, **model: Any) -> Variant:
         return Variant(title + suffix, {"name": title, "input": kind, **model}, published, repeats)
 
-    # The paper's untuned settings are lost; these are ours, and rivals are also shown tuned.
+    # Our copy of the paper lacks the untuned settings. These are ours.
     untuned = {"name": "dkelm", "n1": 100, "n2": 100, "c1": 1, "c2": 1, "delta": 1}
     return [
         line("dkelm", "99.60%", quick),
@@ -38,10 +38,8 @@ def _variants(kind: str, suffix: str, full: bool) -> list[Variant]:
 
 
 def _convergence(outcome: Outcome) -> dict[str, Canvas]:
-    name, scores = (
-        outcome.finetuned.model.method.input,
-        [t.score for t in outcome.pretrained.trials],
-    )
+    name = outcome.finetuned.model.method.input
+    scores = [trial.score for trial in outcome.pretrained.trials]
     return {f"convergence-{name}": draw_search(f"Bayesian search, input: {name}", scores)}
 
 
@@ -51,7 +49,7 @@ def paper(full: bool) -> Paper:
         "dkelm-amplitudes", {"name": "dkelm", "input": "spectrum"}, "", 20 if full else 5
     )
     return Paper(
-        {"cwru": partial(one_load, tested=0.11)},  # a tenth, and the window that the split keeps
+        {"cwru": partial(one_load, tested=0.11)},  # a tenth, plus the split's gap of one window
         [
             experiment("Log spectra", variants=[*_variants("log-spectrum", "", full), linear]),
             experiment("Raw windows, as in the paper", variants=_variants("raw", "-raw", full)),

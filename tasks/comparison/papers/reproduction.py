@@ -1,6 +1,5 @@
 """From a paper to a comparison, and from its results to the paper's tables."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,11 +12,11 @@ from bearingflow.errors import BearingflowError, suggest
 from bearingflow.files import write_text
 from bearingflow.models.experiment.outcome import Outcome
 from bearingflow.tasks.comparison.papers import PAPERS
-from bearingflow.tasks.comparison.papers.plan import Experiment, Paper, Variant
+from bearingflow.tasks.comparison.papers.plan import Paper, Variant
 from bearingflow.tasks.comparison.results import Comparison
 from bearingflow.tasks.comparison.runner import Job, conduct, needed
 
-# A column that divides each recording: where the test windows then come from.
+# Where the test windows come from, if the target is chosen by a column that cuts recordings up.
 WITHIN_RECORDINGS = {
     "part": "later in the same recordings",
     "fold": "elsewhere in the same recordings",
@@ -52,7 +51,12 @@ def planned(name: str, paper: Paper, data: Path | None, out: Path) -> Comparison
         recordings = list(arrange(by_name))
         corpora[dataset] = prepare(recordings, min(each.rate for each in recordings))
     # Lines that differ only in the shots that they average over have jobs in common.
-    jobs = {_key(c): c for e in paper.experiments for v in e.variants for c in e.jobs(v)}
+    jobs = {
+        _key(job): job
+        for experiment in paper.experiments
+        for variant in experiment.variants
+        for job in experiment.jobs(variant)
+    }
     return Comparison(f"reproduce {name}", list(jobs.values()), corpora, out, _columns)
 
 
@@ -77,16 +81,11 @@ def _columns(outcome: Outcome) -> dict[str, Any]:
 def tables(paper: Paper, comparison: Comparison) -> dict[str, list[Line]]:
     """The lines of each table that have a result, by its title."""
     rows = {_key(comparison.jobs[n]): result.row for n, result in comparison.results.items()}
-
-    def lines(experiment: Experiment) -> Iterator[Line]:
-        for variant in experiment.variants:
-            if found := [rows[key] for key in map(_key, experiment.jobs(variant)) if key in rows]:
-                yield Line(variant, pd.DataFrame(found))
-
     titled: dict[str, list[Line]] = {}
     for experiment in paper.experiments:
-        for line in lines(experiment):
-            titled.setdefault(experiment.title, []).append(line)
+        for variant in experiment.variants:
+            if found := [rows[key] for key in map(_key, experiment.jobs(variant)) if key in rows]:
+                titled.setdefault(experiment.title, []).append(Line(variant, pd.DataFrame(found)))
     return titled
 
 
