@@ -41,12 +41,9 @@ def _class_named(name: str) -> type[Any]:
     try:
         kind = getattr(import_module(module), title, None)
     except Exception as error:  # whatever the user's module raises
-        absent = isinstance(error, ModuleNotFoundError) and f"{module}.".startswith(
-            f"{error.name}."
-        )
-        cause = (
-            "is neither installed nor in the project's folder" if absent else f"fails: {error!r}"
-        )
+        cause = f"fails: {error!r}"
+        if isinstance(error, ModuleNotFoundError) and f"{module}.".startswith(f"{error.name}."):
+            cause = "is neither installed nor in the project's folder"
         raise BearingflowError(f"model: {name}: the module {module} {cause}.") from error
     if kind is None:
         raise BearingflowError(f"model: {name}: the module {module} has no {title}.")
@@ -106,20 +103,20 @@ class Classifier(Refit):
         if estimator.get_params().get("random_state", 0) is None:
             estimator.set_params(random_state=self.seed)
         weighted = has_fit_parameter(estimator, "sample_weight")
+        weights = {"sample_weight": taught.weights} if weighted else {}
         try:
-            estimator.fit(
-                taught.X, taught.y, **{"sample_weight": taught.weights} if weighted else {}
-            )
+            estimator.fit(taught.X, taught.y, **weights)
         except ValueError as error:
             raise BearingflowError(f"model: {type(estimator).__name__}: {error}") from error
         self.estimator_ = estimator
 
     def predict_proba(self, X: Floats) -> Array:
-        """The estimator's own, or else the softmax of its margins, or else all for its answer."""
+        """The estimator's own, or else the softmax of its margins, or else 1 for its answer."""
         if hasattr(self.estimator_, "predict_proba"):
             return np.asarray(self.estimator_.predict_proba(X))
         answers = self.estimator_.predict(X)[:, None] == self.classes_
-        if hasattr(self.estimator_, "decision_function"):
+        pairwise = getattr(self.estimator_, "decision_function_shape", "") == "ovo"
+        if hasattr(self.estimator_, "decision_function") and not pairwise:
             margins = self.estimator_.decision_function(X)
             margins = np.c_[-margins, margins] if margins.ndim == 1 else margins
             if margins.shape == answers.shape:

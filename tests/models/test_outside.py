@@ -2,12 +2,14 @@
 
 import json
 import re
+import shutil
 import sys
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
+import requests
 import skops.io
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.preprocessing import FunctionTransformer
@@ -17,6 +19,7 @@ from bearingflow.datasets.simulator import FAULTS, simulate
 from bearingflow.models import create
 from bearingflow.tasks.project import methods
 from bearingflow.tasks.project.folder import Project
+from tests.support.operating import started, until
 
 MANUAL = Path(__file__).parents[2] / "docs/own-methods.md"
 MINE, NET, CHECKING = re.findall(r"(?ms)^```python\n(.*?)^```", MANUAL.read_text(encoding="utf-8"))
@@ -145,9 +148,28 @@ def test_a_method_s_code_includes_the_files_that_it_imports_and_travels(tmp_path
         methods.with_code("lab:Mine", codes[0], {}, print)
 
 
-def test_a_project_s_own_method_is_trained_registered_and_diagnoses(project, bearingflow):
+def test_a_project_s_own_method_runs_under_every_command(project, bearingflow, shell):
     (project / "mine.py").write_text(MINE)
     assert "Version 2" in bearingflow(project, "run", "--set", "model.name=mine:Mine").stdout
     file = next((project / "data").rglob("*outer*.wav"))
     done = bearingflow(project / "results", "diagnose", file, "--model", "2", "--json")
     assert json.loads(done.stdout)[0]["verdict"] == "outer"
+
+    # One stage stands for all: it loads a stored model, trains it and stores it again.
+    shutil.rmtree(project / "artifacts/finetuned")
+    shell(project, "dvc", "repro", "--force", "--single-item", "finetune")
+    assert "mine:Mine" in (project / "artifacts/finetuned/model/model.json").read_text()
+
+    log, recording = project / "serve.log", bf.read(file)
+    with started(project, log, "bearingflow", "serve", "--model=2", "--port=0"):
+        address = until(lambda: re.search(r"http://\S+\n", log.read_text()), seconds=60)[0]
+        inputs = {"samples": recording.samples.tolist(), "rate": recording.rate}
+        answer = requests.post(address.strip(), json={"inputs": inputs}, timeout=60).json()
+    assert answer["predictions"][0]["windows"] == json.loads(done.stdout)[0]["windows"]
+
+
+def test_margins_between_pairs_of_classes_are_not_taken_for_the_classes():
+    """Three classes have three pairs, so the shape does not tell."""
+    X, y = np.eye(3).repeat(4, axis=0), np.repeat(list("abc"), 4)
+    method = create("sklearn.svm:SVC", decision_function_shape="ovo").fit(X, y)
+    assert list(method.predict(X)) == list(y)
