@@ -56,7 +56,7 @@ def scores(labels: ArrayLike, predicted: ArrayLike) -> dict[str, float]:
 def interval(labels: ArrayLike, predicted: ArrayLike, recordings: ArrayLike) -> tuple[float, float]:
     """The `CONFIDENCE` interval of balanced accuracy, with each recording as one trial.
 
-    Windows of one recording stand or fall together. The score is a weighted mean over recordings,
+    Windows of one recording are not independent. The score is a weighted mean over recordings,
     so this is Clopper and Pearson's interval for the effective number, `1 / sum(weight^2)`.
     """
     windows = pd.DataFrame({"label": labels, "recording": recordings})

@@ -55,19 +55,15 @@ class Section(BaseModel):
 
 def invalid(error: ValidationError, origin: str) -> BearingflowError:
     """pydantic's findings in plain lines, one for each setting."""
-    allowed: dict[tuple[str, str], list[str]] = {}
+    allowed: dict[tuple[str, str], list[str]] = {}  # by the setting's name and what came
     for finding in error.errors():
         # A union reports each alternative, under a last part such as `literal['all']`.
         name = ".".join(p for p in map(str, finding["loc"]) if p.isidentifier() and p != "int")
-        own = finding["type"] == "value_error"
+        came = "" if finding["type"] == "value_error" else f", not {finding['input']!r}."
         text = finding["msg"].removeprefix("Value error, ").removeprefix("Input ")
-        allowed.setdefault((name, "" if own else f", not {finding['input']!r}."), []).append(text)
-    return BearingflowError(
-        "\n".join(
-            ": ".join(filter(None, [origin, name, " or ".join(texts) + came]))
-            for (name, came), texts in allowed.items()
-        )
-    )
+        allowed.setdefault((name, came), []).append(text)
+    lines = [(origin, name, " or ".join(texts) + came) for (name, came), texts in allowed.items()]
+    return BearingflowError("\n".join(": ".join(filter(None, line)) for line in lines))
 
 
 class DataSettings(Section):

@@ -99,10 +99,11 @@ def _on_cluster(
                 continue
             signals = {entry.digest: corpus.signals[entry.digest] for entry in corpus.entries}
             packed = replace(corpus, signals=signals)
-            work = partial(run_job, comparison.jobs[number], packed, comparison.extras)
-            name, code = comparison.jobs[number].settings.model.name, comparison.jobs[number].code
-            if code:
-                work = partial(with_code, name, code, own_files(name, project.root), work)
+            job = comparison.jobs[number]
+            work = partial(run_job, job, packed, comparison.extras)
+            if job.code:
+                name = job.settings.model.name
+                work = partial(with_code, name, job.code, own_files(name, project.root), work)
             yield number, _named(comparison, number), work
 
     with connected(address) as runner:

@@ -58,10 +58,8 @@ def compare(
         echo(f"Shots: {ranking.shots}. Measured on {ranking.measures}.")
         print_table(HEADINGS, map(_row, ranking.standings))
         echo(f"{ranking.conclusion}\n")
-    if lone := plan.table["balanced_accuracy"].isna().sum():
-        echo(
-            f"{lone} of the jobs have no score, as their test windows hold a single class or none."
-        )
+    if unscored := plan.table["balanced_accuracy"].isna().sum():
+        echo(f"{unscored} of the jobs have no score, as their test windows hold under two classes.")
     echo(f"Table and plots: {os.path.relpath(out / 'results.csv')}")
     echo(f"Report: {os.path.relpath(out / 'report.html')}")
     refuse(plan.problems)

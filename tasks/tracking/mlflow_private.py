@@ -76,13 +76,8 @@ def follow_move(database: Path) -> None:
 
 def read_version(database: Path, name: str, number_or_alias: str) -> dict[str, Any] | None:
     """A model version's `number`, `run_id`, `location` and `tags`, without writing anything."""
-    number = (
-        ":wanted"
-        if number_or_alias.isdecimal()
-        else (
-            "(SELECT version FROM registered_model_aliases WHERE name = :name AND alias = :wanted)"
-        )
-    )
+    alias = "(SELECT version FROM registered_model_aliases WHERE name = :name AND alias = :wanted)"
+    number = ":wanted" if number_or_alias.isdecimal() else alias
     with _opened(database) as tables:
         if not _has(tables, "model_versions"):
             return None
@@ -96,7 +91,7 @@ def read_version(database: Path, name: str, number_or_alias: str) -> dict[str, A
         version, run_id, location = row
         tagged = "SELECT key, value FROM model_version_tags WHERE name = ? AND version = ?"
         tags = dict(tables.execute(tagged, [name, version]))
-        # A read-only copy cannot follow its move.
+        # `follow_move` cannot correct the paths in a read-only copy.
         for root in _roots(tables):
             if location.startswith(f"{root}/"):
                 location = artifact_root(database) + location.removeprefix(root)

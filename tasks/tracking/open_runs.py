@@ -31,7 +31,7 @@ def marked(project: Project, store: Store, name: str) -> Iterator[None]:
     """The marker stays if the block raises, as the store may have been away when the run ended."""
     folder = _folder(project, store)
     folder.mkdir(parents=True, exist_ok=True)
-    # The folder's number on its disk survives a move, and differs in a copy.
+    # The folder's inode number survives a move, and differs in a copy.
     marker = folder / f"{name}.{folder.stat().st_ino}"
     with FileLock(_lock_file(marker)):
         marker.touch()

@@ -1,4 +1,4 @@
-"""Giving MLflow a project's result. Both routes do this once, from the stages' files."""
+"""Logging a project's result to MLflow, from the stages' files."""
 
 import json
 from collections.abc import Iterator

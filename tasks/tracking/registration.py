@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from bearingflow.files import read_versioned, write_json
 from bearingflow.tasks.project.folder import Project
+from bearingflow.tasks.promotion import weights
 from bearingflow.tasks.servers.network import Unreachable
 from bearingflow.tasks.tracking import versions
 from bearingflow.tasks.tracking.store import store_of
@@ -27,14 +28,11 @@ class Registration(NamedTuple):
 
 
 def weights_hash(project: Project) -> str:
-    """The same for the same model, in any clone."""
-    digest = sha256()
-    for file in sorted((project.artifacts / "finetuned" / "model").glob("*")):
-        digest.update(file.read_bytes())
-    return digest.hexdigest()[:32]
+    return weights.hash_of(project.artifacts / "finetuned" / "model")
 
 
 def _subject(project: Project) -> str:
+    """What a note is about: this model, in this store."""
     text = store_of(project).model_dump_json() + weights_hash(project)
     return sha256(text.encode()).hexdigest()
 
@@ -65,7 +63,7 @@ def current(project: Project) -> Registration | None:
     try:
         version, champion = versions.find(project, noted.version), versions.find(project)
     except Unreachable as error:
-        return noted._replace(decision=f"{error} When it last did: {noted.decision}")
+        return noted._replace(decision=f"{error} When it last answered: {noted.decision}")
     if not version or version.run_id != noted.run_id:
         return None
     if (number := champion.number if champion else None) == noted.champion:

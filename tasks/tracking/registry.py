@@ -63,7 +63,7 @@ def register(
     client, name = tracker.client, tracker.store.model_name
     if not registered(tracker):
         # A teammate may be first.
-        with _unless("RESOURCE_ALREADY_EXISTS"):
+        with _ignoring("RESOURCE_ALREADY_EXISTS"):
             client.create_registered_model(name, description=DESCRIPTION)
     uri = f"models:/{model_id}"
     with mlflow_private.default_store(client.tracking_uri):
@@ -76,13 +76,13 @@ def register(
 
 
 def registered(tracker: Tracker) -> RegisteredModel | None:
-    with _unless("RESOURCE_DOES_NOT_EXIST"):
+    with _ignoring("RESOURCE_DOES_NOT_EXIST"):
         return tracker.client.get_registered_model(tracker.store.model_name)
     return None
 
 
 @contextmanager
-def _unless(code: str) -> Iterator[None]:
+def _ignoring(code: str) -> Iterator[None]:
     try:
         yield
     except MlflowException as error:
@@ -95,7 +95,7 @@ def find(tracker: Tracker, number_or_alias: str = CHAMPION) -> Version | None:
     if not model or not (number_or_alias.isdecimal() or number_or_alias in model.aliases):
         return None
     number = str(model.aliases.get(number_or_alias, number_or_alias))
-    with _unless("RESOURCE_DOES_NOT_EXIST"):
+    with _ignoring("RESOURCE_DOES_NOT_EXIST"):
         found = client.get_model_version(model.name, number)
         location = client.get_model_version_download_uri(model.name, number)
         return Version(number, found.run_id or "", location, found.tags)
@@ -111,7 +111,7 @@ def tag(tracker: Tracker, version: str, name: str, value: str) -> None:
 
 
 def record(tracker: Tracker, version: str, event: str) -> None:
-    """Add a dated event to a version's tags and description. Unlike a state, it stays true."""
+    """Add a dated event to a version's tags and description."""
     found = tracker.client.get_model_version(tracker.store.model_name, version)
     text = f"{event} ({datetime.now(UTC):%Y-%m-%d %H:%M} UTC)"
     earlier = sum(name.partition(".")[0] == EVENT for name in found.tags)

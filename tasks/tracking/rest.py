@@ -11,7 +11,7 @@ from requests.auth import HTTPBasicAuth
 from bearingflow.errors import BearingflowError
 from bearingflow.tasks.servers.network import Unreachable, public
 
-PATIENCE_SECONDS = 5
+TIMEOUT_SECONDS = 5
 # The location of files that the server itself hands out, as the team stack's does.
 SERVED = "mlflow-artifacts:"
 
@@ -86,7 +86,7 @@ def _get(server: str, endpoint: str, **query: str) -> requests.Response:
             auth=HTTPBasicAuth(user.encode(), password.encode()) if user else None,
             headers={"Authorization": f"Bearer {token}"} if token else None,
             verify=certificate or True,
-            timeout=PATIENCE_SECONDS,
+            timeout=TIMEOUT_SECONDS,
         )
     except requests.exceptions.SSLError:
         raise NotAdmitted(f"{subject} has a certificate that is not trusted.") from None

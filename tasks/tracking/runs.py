@@ -126,8 +126,8 @@ def connect(project: Project) -> Iterator[Tracker]:
         yield tracker
     except MlflowException as error:
         store.require_server()
-        passing = error.get_http_status_code() >= 500
-        kind = network.Unreachable if passing else BearingflowError
+        temporary = error.get_http_status_code() >= 500
+        kind = network.Unreachable if temporary else BearingflowError
         cause = str(getattr(error.__cause__, "orig", error))  # the database's own words, if any
         raise kind(f"MLflow: {network.public(cause).splitlines()[0]}") from error
 
@@ -142,7 +142,7 @@ def _close_abandoned(tracker: Tracker) -> None:
 
 
 def _create(database: Path) -> None:
-    """Under another name first: MLflow cannot take up migrations that were cut short."""
+    """Under another name first: MLflow cannot resume migrations that were cut short."""
     from sqlalchemy.exc import DBAPIError
 
     database.parent.mkdir(parents=True, exist_ok=True)

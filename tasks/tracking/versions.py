@@ -26,7 +26,7 @@ CHAMPION = "champion"
 
 @dataclass(frozen=True)
 class Version:
-    """Numbers start again when the registered model is deleted, so a number alone names none."""
+    """Numbers start again when the registered model is deleted, so equality takes the run too."""
 
     number: str
     run_id: str
