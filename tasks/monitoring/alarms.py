@@ -224,8 +224,9 @@ class Condition:
             # is still there, so its part and its grade stay for as long as the alarm does.
             if damaged := PARTS.keys() & self.symptoms:
                 symptoms |= damaged | {ADVANCED}.intersection(self.symptoms)
-        elif in_alarm(self.state):
-            self.showing = []
+        else:
+            # An older spike is no part of an alarm to come, and must not get its label.
+            self.showing = [step for step in self.showing if step in last]
         self.symptoms = sorted(symptoms)
 
     def _grade(self, at: float) -> None:

@@ -105,7 +105,7 @@ def _teach(
 
     project, column, encoding = fleet.project, fold(settings.data.label), settings.data.encoding
     rows = _table(fleet)
-    known = sorted({row.get(column, "") for row in rows.values()} - {""})
+    known = sorted({row.get(column, "") for row in rows} - {""})
     label = next((each for each in known if fold(each) == fold(label)), label)
     copied, left = 0, []
     for point, reading in readings:
@@ -116,11 +116,12 @@ def _teach(
             continue
         repairs = [each.kind for each in fleet.history.judgements()[point.id]].count(REPAIRED)
         row["specimen"] = " ".join(filter(None, [row["machine"], row["point"], f"#{repairs + 1}"]))
-        rows[row["path"], fold(row["channel"])] = row
+        # A second opinion on a recording replaces the first.
+        rows = [each for each in rows if _recording_in(each) != _recording_in(row)] + [row]
         copied += 1
     if not copied:
         return left or ["It has no running reading to copy."]
-    table = pd.DataFrame(rows.values()).fillna("")
+    table = pd.DataFrame(rows).fillna("")
     write_csv(table, project.data / TABLE, encoding="utf-8" if encoding == ENCODING else ENCODING)
     syncing.version_data(project, f"Confirm {readings[0][1].machine} as {label}")
     labels = sorted(set(table[column]) - {""})
@@ -132,12 +133,16 @@ def _teach(
     return [done, *left, f"The labels are now {', '.join(labels)}. {outlook}"]
 
 
-def _table(fleet: Fleet) -> dict[tuple[str, str], Row]:
+def _table(fleet: Fleet) -> list[Row]:
     if not (file := table_in(fleet.project.data)):
         raise BearingflowError(f"data/{TABLE} is missing. `dvc pull` brings it back.")
     rows, faults = read_table(file, fleet.plant.encoding)
     refuse([f"{file}, line {line}: {fault}" for line in rows for fault in faults[line]])
-    return {(row["path"], fold(row.get("channel", ""))): row for row in rows.values()}
+    return list(rows.values())
+
+
+def _recording_in(row: Row) -> tuple[str, str]:
+    return row["path"], fold(row.get("channel", ""))
 
 
 def _require_learnable(name: str, recording: Recording, settings: Settings) -> None:

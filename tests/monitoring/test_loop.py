@@ -161,3 +161,20 @@ def test_the_demo_s_fleet_shows_each_state_under_the_default_options(project):
         "standby-pump": ("ok",),
         "gearbox": ("ok",),
     }
+
+
+def test_confirm_gives_no_fault_s_label_to_a_spike_from_long_before_the_alarm(plant):
+    plant.drop("pump", range(15))
+    plant.drop("pump", [10], gain=4)
+    plant.drop("pump", range(15, 18), "outer")
+    plant.look()
+    confirm(plant, "pump", "outer")
+    assert list(table(plant.root)["time"].str[:10]) == ["2026-03-16", "2026-03-17", "2026-03-18"]
+
+
+def test_confirm_drops_no_row_of_the_table_even_one_that_is_listed_twice(plant):
+    (plant.project.data / "recordings.csv").write_text("path,label\na.wav,inner\na.wav,ball\n")
+    plant.drop("pump", [0], "outer")
+    plant.look()
+    confirm(plant, "pump", "outer")
+    assert list(table(plant.root)["label"]) == ["inner", "ball", "outer"]
