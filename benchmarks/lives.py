@@ -16,9 +16,10 @@ from typing import NamedTuple
 
 from bearingflow.datasets.fleet import LIVES, UNBALANCE, write_fleet
 from bearingflow.tasks.monitoring import passes
-from bearingflow.tasks.monitoring.alarms import DANGER, URGENCY, Condition, Limits, Rule, in_alarm
 from bearingflow.tasks.monitoring.history import Point
 from bearingflow.tasks.monitoring.readings import Reading
+from bearingflow.tasks.monitoring.rule.condition import DANGER, URGENCY, Condition, in_alarm
+from bearingflow.tasks.monitoring.rule.symptoms import Limits, Rule
 from bearingflow.tasks.monitoring.status import ordered
 from bearingflow.tasks.monitoring.watch import Watch
 from bearingflow.tasks.project.creation import FILES, TEMPLATE

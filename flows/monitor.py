@@ -13,11 +13,12 @@ from prefect.events import emit_event
 from bearingflow.data.selection import fold
 from bearingflow.flows.prefect_internals import send_events
 from bearingflow.flows.unattended import IDLE, alone, name_of, report_failure, say
-from bearingflow.tasks.monitoring import alerts, page, passes
-from bearingflow.tasks.monitoring.alarms import in_alarm
-from bearingflow.tasks.monitoring.alerts import Alert
+from bearingflow.tasks.monitoring import passes
 from bearingflow.tasks.monitoring.history import History
 from bearingflow.tasks.monitoring.readings import Reading
+from bearingflow.tasks.monitoring.reporting import alerts, page
+from bearingflow.tasks.monitoring.reporting.alerts import Alert
+from bearingflow.tasks.monitoring.rule.condition import in_alarm
 from bearingflow.tasks.monitoring.status import HEADINGS, Status, statuses
 from bearingflow.tasks.monitoring.watch import Watch
 from bearingflow.tasks.project.folder import Project

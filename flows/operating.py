@@ -6,9 +6,10 @@ from filelock import FileLock, Timeout
 
 from bearingflow.errors import BearingflowError
 from bearingflow.flows.server import how_to_open, prefect_server
-from bearingflow.tasks.monitoring import alerts, inbox
+from bearingflow.tasks.monitoring import inbox
 from bearingflow.tasks.monitoring.machines import Plant
-from bearingflow.tasks.monitoring.page import page_of
+from bearingflow.tasks.monitoring.reporting import alerts
+from bearingflow.tasks.monitoring.reporting.page import page_of
 from bearingflow.tasks.monitoring.watch import Watch
 from bearingflow.tasks.project.folder import Project
 from bearingflow.tasks.tracking.store import store_of

@@ -27,7 +27,8 @@ def status(
     ] = None,
 ) -> None:
     """Show every machine's state, the most urgent first, or one machine's readings."""
-    from bearingflow.tasks.monitoring import page, passes
+    from bearingflow.tasks.monitoring import passes
+    from bearingflow.tasks.monitoring.reporting import page
     from bearingflow.tasks.monitoring.status import as_dict, status_of, statuses
     from bearingflow.tasks.project.folder import Project
 
@@ -73,24 +74,28 @@ def repaired(machine: Machine) -> None:
 
 def _print_statuses(statuses: list["Status"]) -> None:
     """The reasons and notes follow the table, which then fits a terminal."""
-    from bearingflow.tasks.monitoring.alarms import OK
+    from bearingflow.tasks.monitoring.rule.condition import OK
     from bearingflow.tasks.monitoring.status import HEADINGS
 
     if not statuses:
         echo("There is no machine yet. List them in machines.csv, and run `bearingflow monitor`.")
         return
     print_table(HEADINGS[:-1], (each.cells()[:-1] for each in statuses))
-    remarks = {each.machine: [each.reason] * (each.state != OK) + each.notes for each in statuses}
-    if lines := [f"{name}: {' '.join(texts)}" for name, texts in remarks.items() if texts]:
+    lines = []
+    for each in statuses:
+        if texts := each.notes if each.state == OK else [each.reason, *each.notes]:
+            lines.append(f"{each.machine}: {' '.join(texts)}")
+    if lines:
         echo("\n".join(["", *lines]))
 
 
 def _print_readings(readings: list["Reading"]) -> None:
+    from bearingflow.tasks.monitoring.readings import minute
+
     def cells(reading: "Reading") -> list[str]:
         numbers = [(reading.rpm, ".0f"), (reading.acceleration, ".3g"), (reading.velocity, ".1f")]
         return [
-            reading.time[:16].replace("T", " "),
-            *(reading.point, reading.state, reading.faults),
+            *(minute(reading.at), reading.point, reading.state, reading.faults),
             *(format(value, form) if value else "" for value, form in numbers),
             reading.verdict if reading.running else "(stopped)",
         ]

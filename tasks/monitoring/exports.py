@@ -1,7 +1,7 @@
 """`history/MACHINE.csv`: each machine's readings, for people and their spreadsheets.
 
-Rows are only ever added, in the columns and with the separator that the file has by then. The
-way back is for a file that the database does not know: one of format 1, or one that outlived it.
+Rows are only ever added, in the columns and with the separator that the file has by then. A file
+is read back only if the database does not know it: it is of format 1, or the database was lost.
 """
 
 import csv
@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha256
 from math import isfinite
+from os import SEEK_END
 from pathlib import Path
 from typing import IO, Any
 
@@ -141,7 +142,7 @@ def _append(file: Path, readings: list[Reading]) -> None:
             writer = csv.writer(stream, delimiter=separator, lineterminator="\n")
             writer.writerows([headings + lacking, *padded])
     with file.open("rb") as raw:
-        raw.seek(-1, 2)
+        raw.seek(-1, SEEK_END)
         ended = raw.read() == b"\n"
     with _open(file, "a") as stream:
         stream.write("" if ended else "\n")

@@ -18,12 +18,12 @@ from pydantic import TypeAdapter
 from bearingflow.data.selection import fold
 from bearingflow.errors import BearingflowError
 from bearingflow.files import check_format
-from bearingflow.tasks.monitoring.alarms import Condition, Limits
 from bearingflow.tasks.monitoring.readings import FIELDS, Reading
+from bearingflow.tasks.monitoring.rule.condition import Condition, Judgement
+from bearingflow.tasks.monitoring.rule.symptoms import Limits
 
 FORMAT = 2
 FILE = "readings.db"
-CONFIRMED, REJECTED, REPAIRED = "confirmed", "rejected", "repaired"
 _EVER = -1e99  # earlier than any time
 
 # Names that end in _id are folded. `number` counts a point's readings in order of time; it is 0
@@ -57,15 +57,6 @@ _POINT = "machine_id = ? AND point_id = ?"
 _CONDITION = TypeAdapter(Condition)
 
 PointId = tuple[str, str]
-
-
-class Judgement(NamedTuple):
-    """What an analyst said at the time `made` of the readings up to `after`."""
-
-    after: float
-    made: float
-    kind: str
-    label: str = ""
 
 
 class Point(NamedTuple):
@@ -108,6 +99,7 @@ class History:
         point, failed = (fold(reading.machine), fold(reading.point)), reading.running is None
         row = (*point, None if failed else 0, reading.running, *_VALUES(reading))
         if not failed:
+            # The plus keeps SQLite off the machine's index, which would scan all its readings.
             same = "file = ? AND at = ? AND +machine_id = ? AND point_id = ?"
             replaced = self.db.execute(
                 f"UPDATE readings SET number = NULL WHERE {same}",
@@ -157,24 +149,27 @@ class History:
         self.db.execute(f"UPDATE points SET due = {_EVER} WHERE {_POINT}", point)
 
     def judgements(self) -> dict[PointId, list[Judgement]]:
-        found = defaultdict(list)
-        for machine, point, *rest in self.db.execute("SELECT * FROM judgements ORDER BY 3, 4"):
+        found, query = defaultdict(list), "SELECT * FROM judgements ORDER BY after, made"
+        for machine, point, *rest in self.db.execute(query):
             found[machine, point].append(Judgement(*rest))
         return found
 
     def assess(self, limits_of: Callable[[str, str], Limits]) -> None:
         """Apply the alarm rule to what is new, and commit.
 
-        A point starts over from its first reading if one came late, or if its limits have changed.
+        A point starts over from its first reading if its limits have changed, or if a new reading
+        is older than its last one or than a judgement.
         """
         judgements = self.judgements()
         stored = "SELECT machine_id, point_id, count, last, limits, due FROM points"
         for machine, name, size, last, used, due in self.db.execute(stored).fetchall():
             point, limits = (machine, name), limits_of(machine, name)
-            judged = any(each.after >= due for each in judgements[point] if due is not None)
+            late = due is not None and (
+                due < last or any(due <= each.after for each in judgements[point])
+            )
             # As values and not as text, in which 6 and 6.0 would differ.
             changed = json.loads(used or "null") != json.loads(json.dumps(limits))
-            if changed or judged or (due is not None and due < last):
+            if changed or late:
                 self._assess(point, limits, 0, judgements[point])
             elif due is not None:
                 self._assess(point, limits, size, [])
@@ -193,13 +188,13 @@ class History:
         for row, turning, *values in self.db.execute(query, point).fetchall():
             reading = Reading(*values)
             while judgements and judgements[0].after < reading.at:
-                condition = _judged(condition, judgements.pop(0))
+                condition = condition.judged(judgements.pop(0))
             reading.running, last, done = bool(turning), reading.at, done + 1
             condition.assess(reading, limits)
             result = (reading.state, reading.faults, reading.alerts, reading.rise_db)
             graded.append((done, reading.running, *result, row))
         for judgement in judgements:
-            condition = _judged(condition, judgement)
+            condition = condition.judged(judgement)
         self.db.executemany(
             "UPDATE readings SET number = ?, running = ?, state = ?, faults = ?, alerts = ?, "
             "rise_db = ? WHERE id = ?",
@@ -256,13 +251,3 @@ class History:
     def _select(self, where: str, *values: object) -> list[Reading]:
         rows = self.db.execute(f"SELECT {_COLUMNS} FROM readings WHERE {where}", values)
         return [Reading(*row) for row in rows]
-
-
-def _judged(condition: Condition, judgement: Judgement) -> Condition:
-    if judgement.kind == REPAIRED:
-        return Condition(since=judgement.after)
-    if judgement.kind == REJECTED:
-        condition.reject(judgement.after)
-    else:
-        condition.confirm(judgement.label, judgement.after)
-    return condition

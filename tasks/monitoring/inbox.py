@@ -14,6 +14,7 @@ import psutil
 from bearingflow.data.selection import fold
 from bearingflow.data.tables.nameplate import Row
 from bearingflow.data.tables.patterns import match
+from bearingflow.data.tables.timestamps import parse_time
 from bearingflow.errors import BearingflowError
 from bearingflow.readers import split_files, why_not
 from bearingflow.tasks.monitoring.history import History
@@ -26,8 +27,8 @@ PASSED_OVER = "passed over"
 class Arrival(NamedTuple):
     """A complete file that is new or changed, or whose machine's rows have changed.
 
-    `name` starts at the inbox, and `columns` are what the pattern found in it. `stamp` changes
-    with the file, and `terms` with what it is read by.
+    `name` is its path from the inbox, and `columns` are what the pattern found in that. `stamp`
+    holds its size and times, and `terms` is a hash of the pattern and rows by which it is read.
     """
 
     file: Path
@@ -38,13 +39,19 @@ class Arrival(NamedTuple):
     terms: str
     digest: str
 
+    @property
+    def stated(self) -> float | None:
+        """The time in its path."""
+        found = parse_time(self.columns["time"]) if "time" in self.columns else None
+        return found.timestamp() if found else None
+
     def key(self, point: str = "", *, failed: bool = False) -> str:
-        """What a reading goes by. A failure's includes the terms, so new ones bring a new try."""
-        return key_of(self.name, self.digest, point, *[self.terms] * failed)
+        """A reading's key. A failure's includes the terms, so that new ones bring a new try."""
+        return key_of(self.name, self.digest, point, self.terms if failed else "")
 
 
-def key_of(name: str, digest: str, point: str, *more: str) -> str:
-    parts = [name, digest, *filter(None, [fold(point)]), *more]
+def key_of(name: str, digest: str, point: str, terms: str = "") -> str:
+    parts = [name, digest, *filter(None, [fold(point), terms])]
     # The letter keeps a spreadsheet from taking it for a number.
     return "k" + sha256(repr(parts).encode()).hexdigest()[:20]
 
@@ -52,7 +59,7 @@ def key_of(name: str, digest: str, point: str, *more: str) -> str:
 def check(plant: Plant) -> None:
     """Refuse a pattern that names no machine, and an inbox that is not there."""
     pattern = plant.watch.pattern
-    match(pattern, "")
+    match(pattern, "")  # which refuses a malformed pattern
     if "{machine}" not in pattern.casefold().replace(" ", ""):
         raise BearingflowError(
             f"The pattern {pattern!r} lacks {{machine}}, as in '{{machine}}/*.wav'."

@@ -1,6 +1,5 @@
 """The work on one file: from its bytes to a reading for each point. It touches no history."""
 
-from dataclasses import replace
 from datetime import UTC
 from typing import Any, NamedTuple
 
@@ -9,7 +8,6 @@ import numpy as np
 from bearingflow.data.reading import recording_of
 from bearingflow.data.recording import Recording
 from bearingflow.data.tables.nameplate import Row
-from bearingflow.data.tables.timestamps import parse_time
 from bearingflow.diagnosis import UNKNOWN, Diagnosis
 from bearingflow.errors import BearingflowError
 from bearingflow.models import untrained
@@ -49,8 +47,7 @@ def measure(job: Job, *, champion: Registered | None, encoding: str) -> list[Mea
         try:
             found = found or channels(arrival.file, encoding=encoding)
             recording = recording_of(arrival.file, found, {}, row, encoding=encoding)
-            at = _time(row, found) or arrival.modified
-            results.append(_measured(arrival, at, row, recording, champion))
+            results.append(_measured(arrival, _time(arrival, found), row, recording, champion))
         # Whatever is wrong with one file, those that came after it must be served.
         except Exception as error:
             results.append(_failure(arrival, row, error))
@@ -61,10 +58,10 @@ def _failure(arrival: Arrival, row: Row, error: Exception) -> Measured:
     """The row that says why a file could not be read."""
     cause = str(error) if isinstance(error, BearingflowError) else repr(error)
     reason = printable(" ".join(cause.removeprefix(f"{arrival.file}: ").split()))
-    point, stated = row.get("point", ""), parse_time(row.get("time", ""))
-    at, key = stated.timestamp() if stated else arrival.modified, arrival.key(point, failed=True)
-    known = Reading(at, row["machine"], arrival.name, point=point, key=key)
-    return Measured(replace(known, reason=reason, alerts="unreadable"))
+    at, point = arrival.stated or arrival.modified, row.get("point", "")
+    reading = Reading(at, row["machine"], arrival.name, point=point, reason=reason)
+    reading.key, reading.alerts = arrival.key(point, failed=True), "unreadable"
+    return Measured(reading)
 
 
 def _measured(
@@ -92,19 +89,21 @@ def _measured(
     return Measured(reading, _sketch(evidence, reading) if reading.running else None)
 
 
-def _time(row: Row, found: list[Channel]) -> float | None:
-    """The time in the file's path, else the one that it states itself."""
-    stated = next((channel.time for channel in found if channel.time), None)
-    if "time" in row and not (stated := parse_time(row["time"])):
-        raise BearingflowError(
-            f"{row['time']!r} in its path is no time, or could be more than one. "
-            "Write it like 2026-03-01 or 2026-03-01T060000."
-        )
-    return stated.replace(tzinfo=stated.tzinfo or UTC).timestamp() if stated else None
+def _time(arrival: Arrival, found: list[Channel]) -> float:
+    """The time in the file's path, else the one that it states itself, else its modification's."""
+    if "time" in arrival.columns:
+        if arrival.stated is None:
+            raise BearingflowError(
+                f"{arrival.columns['time']!r} in its path is no time, or could be more than one. "
+                "Write it like 2026-03-01 or 2026-03-01T060000."
+            )
+        return arrival.stated
+    own = next((channel.time for channel in found if channel.time), None)
+    return own.replace(tzinfo=own.tzinfo or UTC).timestamp() if own else arrival.modified
 
 
 def _diagnose(recording: Recording, champion: Registered | None, reading: Reading) -> Diagnosis:
-    """By the champion where the recording has its band and length, else by the fixed rule."""
+    """By the champion if the recording fits it. Its version and drift then go into `reading`."""
     diagnosis = diagnose_with(champion.model if champion else None, recording)
     if not champion or untrained.NOTE in diagnosis.notes:
         return diagnosis

@@ -8,16 +8,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from bearingflow.data.selection import fold
 from bearingflow.data.tables.nameplate import Row
-from bearingflow.data.tables.timestamps import parse_time
 from bearingflow.errors import BearingflowError
 from bearingflow.parallel import spread
 from bearingflow.progress import track
 from bearingflow.tasks.monitoring import exports, inbox
-from bearingflow.tasks.monitoring.alarms import Limits
 from bearingflow.tasks.monitoring.history import History
 from bearingflow.tasks.monitoring.inbox import Arrival
 from bearingflow.tasks.monitoring.machines import Plant
 from bearingflow.tasks.monitoring.readings import Reading
+from bearingflow.tasks.monitoring.rule.symptoms import Limits
 from bearingflow.tasks.monitoring.watch import Watch, history_folder
 from bearingflow.tasks.project.folder import Project
 
@@ -28,17 +27,17 @@ BATCH = 200  # files to a transaction, which is the most that a crash makes the 
 
 
 class Fleet(NamedTuple):
-    """A project's machines and their history. `troubles` are what this command has met."""
+    """A project's machines and their history. `warnings` are those of this command so far."""
 
     project: Project
     plant: Plant
     history: History
-    troubles: list[str]
+    warnings: list[str]
 
     @property
     def problems(self) -> list[str]:
         """What is wrong with no machine in particular."""
-        return self.troubles + (self.history.memo(inbox.PASSED_OVER) or [])
+        return self.warnings + (self.history.memo(inbox.PASSED_OVER) or [])
 
     def assess(self) -> None:
         """Bring every point's state up to date with its readings, and commit."""
@@ -64,7 +63,7 @@ def opened(project: Project, watch: Watch | None = None) -> Iterator[Fleet]:
 def read_inbox(fleet: Fleet) -> list[Reading]:
     """Add a reading for each point of each new file. Returns them, with the failures."""
     arrivals = inbox.arrivals(fleet.plant, fleet.history)
-    arrivals.sort(key=lambda arrival: (_stated(arrival) or arrival.modified, arrival.name))
+    arrivals.sort(key=lambda arrival: (arrival.stated or arrival.modified, arrival.name))
     results = zip(arrivals, _measure(fleet, arrivals), strict=True)
     added: list[Reading] = []
     failing: set[str] = set()
@@ -75,11 +74,6 @@ def read_inbox(fleet: Fleet) -> list[Reading]:
         fleet.assess()
     exports.export(fleet.history)
     return added
-
-
-def _stated(arrival: Arrival) -> float | None:
-    time = parse_time(arrival.columns["time"]) if "time" in arrival.columns else None
-    return time.timestamp() if time else None
 
 
 def _measure(fleet: Fleet, arrivals: list[Arrival]) -> Iterator[list["Measured"]]:
@@ -97,7 +91,7 @@ def _measure(fleet: Fleet, arrivals: list[Arrival]) -> Iterator[list["Measured"]
             jobs.append(Job(arrival, [], error))
     champion = load_registered(fleet.project) if any(job.rows for job in jobs) else None
     if champion and champion.warning:
-        fleet.troubles.append(champion.warning)
+        fleet.warnings.append(champion.warning)
     work = partial(measure, champion=champion, encoding=fleet.plant.encoding)
     yield from track(spread(work, jobs, len(jobs)), "Reading", len(jobs))
 
@@ -115,8 +109,8 @@ def _store(
     history: History, arrival: Arrival, results: list["Measured"], failing: set[str]
 ) -> list[Reading]:
     """`failing` collects the machines that have had an unreadable file in this pass."""
-    if not results and (at := _stated(arrival)):
-        history.redate(arrival.name, at)
+    if not results and arrival.stated:
+        history.redate(arrival.name, arrival.stated)
     machine, added = fold(arrival.columns["machine"]), []
     for reading, evidence in results:
         if history.has(reading.key):

@@ -60,6 +60,10 @@ class Reading:
     def levels(self) -> dict[str, float | None]:
         return {name: getattr(self, name) for name in ("acceleration", "velocity", *PARTS)}
 
+    @property
+    def gain(self) -> str:
+        return f"{self.scale or 1:g} {self.unit}"
+
     def depth(self, part: str) -> float:
         return getattr(self, f"{part}_depth") or 0.0
 
@@ -75,3 +79,11 @@ def moment(at: float) -> datetime:
 
 def iso(at: float) -> str:
     return moment(at).isoformat(timespec="seconds")
+
+
+def day(at: float) -> str:
+    return iso(at)[:10]
+
+
+def minute(at: float) -> str:
+    return iso(at)[:16].replace("T", " ")

@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
-from bearingflow.tasks.monitoring.alarms import Condition, Limits
 from bearingflow.tasks.monitoring.machines import Zones
 from bearingflow.tasks.monitoring.readings import Reading
+from bearingflow.tasks.monitoring.rule.condition import Condition
+from bearingflow.tasks.monitoring.rule.symptoms import Limits
 
 NORMAL = {"rms": 0.2, "velocity": 1.0, "rpm": 1480, "outer": 0.002, "outer_depth": 0.05}
 IDLE = {"rms": 0.01, "velocity": 0.1}

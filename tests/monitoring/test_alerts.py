@@ -7,7 +7,8 @@ from threading import Thread
 import pytest
 
 from bearingflow.errors import BearingflowError
-from bearingflow.tasks.monitoring import alerts, judgements
+from bearingflow.tasks.monitoring import judgements
+from bearingflow.tasks.monitoring.reporting import alerts
 from bearingflow.tasks.monitoring.status import statuses
 
 

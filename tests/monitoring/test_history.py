@@ -8,8 +8,9 @@ import pandas as pd
 import pytest
 
 from bearingflow.errors import BearingflowError
-from bearingflow.tasks.monitoring import exports, page, passes
+from bearingflow.tasks.monitoring import exports, passes
 from bearingflow.tasks.monitoring.exports import file_name
+from bearingflow.tasks.monitoring.reporting import page
 from bearingflow.tasks.monitoring.status import statuses
 from bearingflow.tasks.project.folder import Project
 

@@ -91,7 +91,7 @@ def test_a_date_that_could_be_two_is_refused_with_the_cause(site):
     assert "could be more than one" in notes(site, "Pump")
 
 
-def test_one_file_gives_each_point_its_channel_and_the_one_that_hears_best_is_named(site):
+def test_one_file_gives_each_point_its_channel_and_the_one_with_the_strongest_line_is_named(site):
     site.list(HEADER + "".join(f"pump,b{n},{n},1480,6309,g,50\n" for n in range(1, 7)))
     faults = [site.record("outer", seed=n, severity=s) for n, s in enumerate([0, 1, 3, 1.5, 0, 0])]
     (site.root / "inbox/pump").mkdir()

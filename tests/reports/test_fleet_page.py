@@ -1,7 +1,7 @@
 import pytest
 
 from bearingflow.tasks.monitoring import judgements
-from bearingflow.tasks.monitoring.page import page_of, refresh
+from bearingflow.tasks.monitoring.reporting.page import page_of, refresh
 from bearingflow.tasks.monitoring.status import statuses
 from tests.support.pages import open_flawless
 from tests.support.site import Site

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bearingflow.data.selection import fold
 from bearingflow.errors import BearingflowError
-from bearingflow.tasks.monitoring.alarms import DANGER, OK, in_alarm
 from bearingflow.tasks.monitoring.history import History
 from bearingflow.tasks.monitoring.readings import FIELDS, Reading
+from bearingflow.tasks.monitoring.rule.condition import DANGER, OK, WARNING, in_alarm
 from bearingflow.tasks.monitoring.status import Status
 
 if TYPE_CHECKING:
@@ -56,13 +56,17 @@ class Alert(NamedTuple):
 
 
 def pending(history: History, statuses: list[Status], party: str) -> list[Alert]:
-    """Each machine that differs from what `party` was last told. Some differences raise no kind."""
+    """Each machine that differs from what `party` was last told.
+
+    Its `kinds` are empty where something other than an alarm has ended.
+    """
     told, failures = history.memo(f"told {party}") or {}, history.flagged()
     found = []
     for status in statuses:
         machine = fold(status.machine)
         held = [kind for point in status.points for kind in point.condition.alerts]
-        held += [UNREADABLE] * (machine in failures)
+        if machine in failures:
+            held.append(UNREADABLE)
         now = {"alarm": _alarm(status), "kinds": list(dict.fromkeys(held))}
         if now != (before := told.get(machine, {"alarm": [], "kinds": []})):
             found.append(Alert(status, _new(before, now), now, failures.get(machine)))
@@ -85,7 +89,7 @@ def _new(before: dict[str, list[str]], now: dict[str, list[str]]) -> list[str]:
         for kind in now["kinds"]
         if (changed if kind in ALARMS else kind not in before["kinds"])
     ]
-    return kinds + [CLEARED] * (changed and not now["alarm"])
+    return [*kinds, CLEARED] if changed and not now["alarm"] else kinds
 
 
 def recipients() -> dict[str, "Apprise"]:
@@ -124,8 +128,7 @@ def notify(history: History, statuses: list[Status]) -> list[str]:
 def _send(recipient: "Apprise", alert: Alert) -> bool:
     if not {*ALARMS, CLEARED}.intersection(alert.kinds):
         return True
-    state = alert.status.state
-    tone = "failure" if state == DANGER else "warning" if in_alarm(state) else "success"
+    tone = {DANGER: "failure", WARNING: "warning"}.get(alert.status.state, "success")
     return bool(recipient.notify(_body(alert.status), alert.title, tone, body_format="text"))
 
 

@@ -4,10 +4,10 @@ import time
 from pathlib import Path
 
 from bearingflow.files import write_text
-from bearingflow.tasks.monitoring.alarms import URGENCY, in_alarm
 from bearingflow.tasks.monitoring.passes import Fleet
-from bearingflow.tasks.monitoring.readings import iso
-from bearingflow.tasks.monitoring.status import HEADINGS, Status, day
+from bearingflow.tasks.monitoring.readings import day, minute
+from bearingflow.tasks.monitoring.rule.condition import URGENCY, in_alarm
+from bearingflow.tasks.monitoring.status import HEADINGS, Status
 from bearingflow.tasks.monitoring.watch import history_folder
 from bearingflow.tasks.project.folder import Project
 
@@ -27,7 +27,7 @@ def refresh(fleet: Fleet, statuses: list[Status]) -> None:
 
 def write_page(fleet: Fleet, statuses: list[Status], file: Path) -> None:
     from bearingflow.reports.pages import render
-    from bearingflow.tasks.monitoring.trends import panel
+    from bearingflow.tasks.monitoring.reporting.trends import panel
 
     states = [status.state for status in statuses]
     rows = (row for each in (fleet.plant.machines or {}).values() for row in each.points.values())
@@ -45,7 +45,3 @@ def write_page(fleet: Fleet, statuses: list[Status], file: Path) -> None:
         minute=minute,
     )
     write_text(file, page)
-
-
-def minute(at: float) -> str:
-    return f"{iso(at)[:16].replace('T', ' ')} UTC"

@@ -9,7 +9,7 @@ from bearingflow.tasks.monitoring.readings import PARTS, Reading
 
 SIZE = 10  # running readings
 IDLE = 4  # A stopped machine is at least this many times quieter than a running one.
-WITNESSES = 3  # So many loud readings prove that the quiet ones before them were idle.
+PROOF = 3  # So many loud readings prove that the quiet ones before them were idle.
 QUIET_G, QUIET_MM_S = 0.05, 0.5  # Below both, a machine may be shaken by its neighbours alone.
 # The steepest that a level grows with speed: forces go with its square, and the velocity that
 # an unbalance drives with its cube.
@@ -17,7 +17,10 @@ EXPONENT, VELOCITY_EXPONENT = 2, 3
 
 
 class Sample(NamedTuple):
-    """What a baseline needs of a reading. `levels` has those that are known."""
+    """What a baseline needs of a reading. `levels` has those that are known.
+
+    It is `faulty` if it shows a fault's lines, and `quiet` if it is below both quiet limits.
+    """
 
     levels: dict[str, float]
     rpm: float | None
@@ -61,14 +64,15 @@ class Baseline:
 
     def stopped(self, sample: Sample) -> bool:
         """Whether the machine stood still, to judge by its level when it runs."""
-        sound = [each for each in self.samples if not each.faulty]
-        if len(sound) >= WITNESSES:
-            sound.sort(key=lambda each: each.levels["rms"])
-            return sample.idle_beside(sound[-max(WITNESSES, len(sound) // 2)])
+        healthy = [each for each in self.samples if not each.faulty]
+        if len(healthy) >= PROOF:
+            healthy.sort(key=lambda each: each.levels["rms"])
+            usual = healthy[-max(PROOF, len(healthy) // 2)]
+            return sample.idle_beside(usual)
         return sample.quiet and any(map(sample.idle_beside, self.samples))
 
     def started(self, sample: Sample) -> bool:
-        """Whether this may be the first sign of life of a machine that has stood still so far."""
+        """Whether this may be the first run of a machine that has stood still so far."""
         first = self.samples[:SIZE]
         never_turned = bool(sample.rpm) and not any(each.rpm for each in first)
         idle = [each.idle_beside(sample) and (each.quiet or never_turned) for each in first]

@@ -9,12 +9,12 @@ import numpy as np
 
 from bearingflow.reports.drawing.plot import Axis, Plot, axis
 from bearingflow.reports.drawing.svg import INK, MUTED, Canvas
-from bearingflow.tasks.monitoring.alarms import DANGER, WARNING
-from bearingflow.tasks.monitoring.baseline import Baseline
 from bearingflow.tasks.monitoring.history import Point
 from bearingflow.tasks.monitoring.machines import Zones
 from bearingflow.tasks.monitoring.passes import Fleet
-from bearingflow.tasks.monitoring.readings import PARTS, Reading, iso, moment
+from bearingflow.tasks.monitoring.readings import PARTS, Reading, day, moment
+from bearingflow.tasks.monitoring.rule.baseline import Baseline
+from bearingflow.tasks.monitoring.rule.condition import DANGER, WARNING
 
 SIZE, LEFT = (290, 165), 44
 LATEST, EARLIER = 45, 45  # A trend has the latest readings, and so many spread over the rest.
@@ -36,8 +36,7 @@ def panel(fleet: Fleet, point: Point) -> Panel:
     numbers = {*spread, *range(max(1, point.size - LATEST), point.size + 1)}
     readings = [each for each in fleet.history.numbered(point.id, numbers) if each.running]
     # Levels from before a change of unit or scale do not belong on the same axis.
-    gain = [(each.unit, each.scale or 1) for each in readings]
-    readings = [each for each, own in zip(readings, gain, strict=True) if own == gain[-1]]
+    readings = [each for each in readings if each.gain == readings[-1].gain]
     evidence, plots = fleet.history.evidence(point.id), []
     if readings:
         baseline = point.condition.baseline
@@ -118,7 +117,7 @@ def _trend(title: str, readings: list[Reading], names: list[str], reach: float) 
 
 def _time_axis(first: float, last: float) -> Axis:
     if last - first < 1:
-        return Axis(last - 1, last + 1, "", {last: iso(last)[:10]})
+        return Axis(last - 1, last + 1, "", {last: day(last)})
     days = (last - first) / 86400
     form = "%H:%M" if days < 2 else "%d %b" if days < 180 else "%b %y"
     ticks = {at: format(moment(at), form) for at in np.linspace(first, last, 3).tolist()}
@@ -126,7 +125,7 @@ def _time_axis(first: float, last: float) -> Axis:
 
 
 def _normal(readings: list[Reading], baseline: Baseline, name: str) -> list[float]:
-    """The baseline at each reading's speed, or nothing if there is none yet."""
+    """The baseline at each reading's speed, to two digits, or nothing if there is none yet."""
     expected = cache(lambda rpm: baseline.expected(name, rpm) or 0)
     normal = [expected(each.rpm and float(f"{each.rpm:.2g}")) for each in readings]
     return normal if all(normal) else []

@@ -1,0 +1,1 @@
+"""Telling people how their machines are: the fleet page, and alerts."""
