@@ -43,7 +43,7 @@ def lasso(gram: Array, right: Array, penalty: float, *, steps: int = 2) -> Array
 
 @dataclass(kw_only=True, eq=False)
 class Broad(Refit):
-    """`n2` windows of `n1` feature nodes feed `n4` windows of `n3` enhancement units."""
+    """`n2` groups of `n1` feature nodes feed `n4` groups of `n3` enhancement units."""
 
     n1: Count = 20
     n2: Count = 10
@@ -61,8 +61,8 @@ class Broad(Refit):
         width = self.n1 * self.n2
         drawn = [once(partial(self._draw, X, k), "nodes", k) for k in range(ceil(width / DRAWN))]
         Z, ZX = map(np.concatenate, zip(*drawn, strict=True))
-        windows = [slice(start, start + self.n1) for start in range(0, width, self.n1)]
-        encoder = np.concatenate([lasso(Z[w] @ Z[w].T, ZX[w], SPARSITY) for w in windows])
+        groups = [slice(start, start + self.n1) for start in range(0, width, self.n1)]
+        encoder = np.concatenate([lasso(Z[g] @ Z[g].T, ZX[g], SPARSITY) for g in groups])
         span = np.ptp(X[:: ceil(len(X) / MOST_RANGED)] @ encoder.T, axis=0)
         encoder /= np.where(span > 0, span * deviation, 1)[:, None]
         self.encoder_ = encoder
