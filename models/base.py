@@ -146,7 +146,7 @@ class Method(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     def features(
         self, windows: Floats, *, rate: float, rpm: float | None, orders: FaultOrders | None
     ) -> Floats:
-        """A row for each window of one recording, from that window and the settings alone."""
+        """A row for each window of one recording, from that window and fixed settings alone."""
         return transform(windows, self.input, rate=rate, rpm=rpm, orders=orders)
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bearingflow.bearings import fault_orders
 from bearingflow.data.corpus import Corpus, Entry
 from bearingflow.data.domains import Domains, choose_domains
 from bearingflow.data.selection import fold
 from bearingflow.data.splits import Split, measures, split
 from bearingflow.data.windows import KnownFeatures, Windows, cut
-from bearingflow.errors import collecting, refuse
-from bearingflow.models import create
+from bearingflow.errors import BearingflowError, collecting, refuse
+from bearingflow.models import create, is_outside
 from bearingflow.models.base import ENVELOPE_NEEDS, Examples, Method
 from bearingflow.models.experiment import training
 from bearingflow.models.experiment.training import Trial
@@ -43,6 +44,11 @@ def method_for(settings: Settings, labels: Iterable[str] = ()) -> Method:
     healthy = next((str(label) for label in labels if fold(label) == fold(wanted)), wanted)
     common = {"seed": settings.seed, "healthy": healthy}
     return create(settings.model.name, **common | settings.model.given)
+
+
+def _method_for_features(settings: Settings) -> Method:
+    """Features are kept from one seed to the next, so they are computed without it."""
+    return method_for(settings.model_copy(update={"seed": 0}))
 
 
 def window_length(entries: Sequence[Entry], rate: float, settings: Settings) -> int:
@@ -94,7 +100,7 @@ def segments_of(
     known: KnownFeatures | None = None,
 ) -> Segments:
     """The windows of a split that is already made."""
-    method = method_for(settings)
+    method = _method_for_features(settings)
     source, target = (
         cut(
             corpus,
@@ -139,6 +145,22 @@ def reveal(target: Examples, shots: Shots, seed: int) -> Examples:
     return Examples(target.X, labels, np.where(shown, alone, target.groups))
 
 
+def _require_same_features(model: Model, settings: Settings) -> None:
+    """Otherwise a model would diagnose by other features than it learnt from, and score well."""
+    if not is_outside(model.name):
+        return
+    probe = np.random.default_rng(0).standard_normal((2, model.length), dtype=np.float32)
+    learnt_from, diagnosed_by = (
+        method.features(probe.copy(), rate=model.rate, rpm=1800, orders=fault_orders("6205"))
+        for method in (_method_for_features(settings), model.method)
+    )
+    if not np.array_equal(learnt_from, diagnosed_by, equal_nan=True):
+        raise BearingflowError(
+            f"{model.name}: `features` changes with training. It runs first, and so may not "
+            "depend on the seed, on a setting that is searched, or on what was learnt."
+        )
+
+
 def pretrain(source: Windows, settings: Settings) -> Trained:
     """Train on the `pretrain` windows. The `validate` windows steer the search and nothing else."""
     train, validate = examples(source.where("pretrain")), examples(source.where("validate"))
@@ -146,6 +168,7 @@ def pretrain(source: Windows, settings: Settings) -> Trained:
     began = perf_counter()
     method, trials = training.pretrain(unfitted, train, validate, settings.model)
     model = Model(settings.model.name, method, source.rate, source.length)
+    _require_same_features(model, settings)
     return Trained(model, trials, perf_counter() - began)
 
 
@@ -161,4 +184,5 @@ def finetune(pretrained: Model, source: Windows, target: Windows, settings: Sett
     start = copy(pretrained.method).set_params(healthy=healthy)
     method, trials = training.finetune(start, train, shown, settings.model)
     model = Model(pretrained.name, method, pretrained.rate, pretrained.length)
+    _require_same_features(model, settings)
     return Trained(model, trials, perf_counter() - began)

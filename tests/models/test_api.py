@@ -1,6 +1,6 @@
 import subprocess
 import sys
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
@@ -8,6 +8,7 @@ import pytest
 import bearingflow as bf
 from bearingflow.datasets.simulator import DEMO, FAULTS, simulate, write
 from bearingflow.models.base import Examples
+from bearingflow.models.classical.dkelm import Elm
 from bearingflow.models.experiment.steps import reveal
 
 
@@ -98,3 +99,18 @@ def test_a_healthy_class_that_only_the_target_has_is_known_in_any_case():
     target = [replace(recording, label=recording.label.title()) for recording in rig(1)]
     found = bf.fit(rig(0)[1:], target).diagnose(simulate("healthy", load=1, seed=1))
     assert (found.verdict, found.healthy) == ("Healthy", True)
+
+
+@dataclass(kw_only=True, eq=False)
+class Projected(Elm):
+    def features(self, windows, **context):
+        rng = np.random.default_rng(self.seed)
+        return super().features(windows, **context) @ rng.standard_normal((512, 64), np.float32)
+
+
+def test_features_that_depend_on_the_seed_are_refused():
+    """A run with another seed keeps the features, so its model would diagnose by other ones."""
+    recordings = [simulate(fault, seconds=1) for fault in FAULTS]
+    assert bf.fit(recordings, method=Projected).classes == sorted(FAULTS)
+    with pytest.raises(bf.BearingflowError, match="may not depend on the seed"):
+        bf.fit(recordings, method=Projected, seed=1)
