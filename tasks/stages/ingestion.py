@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from bearingflow.bearings import FaultOrders
+from bearingflow.bearings.own import BEARINGS
 from bearingflow.data.copies import LANDMARK, Landmarks, landmarks
 from bearingflow.data.corpus import Corpus, Entry, SignalFolder, enter, mark_shared
 from bearingflow.data.recordings import Recordings, load
@@ -105,10 +106,10 @@ def _key(recipe: list[Any], folder: Path, row: Mapping[str, str]) -> str:
     return sha256(json.dumps([recipe, cells, state], sort_keys=True).encode()).hexdigest()
 
 
-def _own_bearings(project: Project) -> list[str]:
+def _own_bearings(project: Project) -> list[tuple[str, str]]:
     """The project's own designations, from which entries take their fault orders."""
-    tables = (folder / "bearings.csv" for folder in (project.data, project.root))
-    return [sha256(table.read_bytes()).hexdigest() for table in tables if table.is_file()]
+    tables = [project.root / BEARINGS, *sorted(project.data.rglob(BEARINGS))]
+    return [(str(t), sha256(t.read_bytes()).hexdigest()) for t in tables if t.is_file()]
 
 
 def _entry(fields: dict[str, Any]) -> Entry:

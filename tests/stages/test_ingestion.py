@@ -72,11 +72,16 @@ def test_an_overwritten_file_is_read_again_where_ctime_is_the_time_of_creation(s
     assert ingested(study).entries[0].digest != first.digest
 
 
-def test_a_change_to_the_project_s_bearings_has_every_recording_read_again(study, monkeypatch):
+@pytest.mark.parametrize("folder", [".", "data", "data/pumps"])
+def test_a_change_to_the_project_s_bearings_has_every_recording_read_again(
+    study, monkeypatch, folder
+):
     entered = counted(monkeypatch, ingestion, "enter")
+    (study.root / folder).mkdir(exist_ok=True)
     ingest(study)
     assert not entered
-    (study.root / "bearings.csv").write_text("bearing,bpfo,bpfi,bsf,ftf\nX1,3.5,5.5,2.3,0.39\n")
+    table = "bearing,bpfo,bpfi,bsf,ftf\nX1,3.5,5.5,2.3,0.39\n"
+    (study.root / folder / "bearings.csv").write_text(table)
     ingest(study)
     assert len(entered) == 8
 
