@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 UNKNOWN = "unknown"
 HEALTHY = "healthy"
+PART_NAMES = {"inner": "inner-race", "outer": "outer-race", "ball": "ball", "cage": "cage"}
 
 
 class Verdict(NamedTuple):

@@ -33,6 +33,10 @@ def on_cluster() -> Iterator[None]:
         _on_cluster.reset(token)
 
 
+def cluster_in_use() -> bool:
+    return _on_cluster.get()
+
+
 def spread(
     work: Callable[[A], T], items: Iterable[A], count: int, *, portable: bool = False
 ) -> Iterator[T]:
@@ -47,7 +51,7 @@ def spread(
         result = work(item)
         seconds.append(perf_counter() - began)
         yield result
-    pace, remote = median(seconds or [0]), portable and _on_cluster.get()
+    pace, remote = median(seconds or [0]), portable and cluster_in_use()
     if not remote and (pace > SLOWEST or pace * (count - SAMPLED) < WORTH_WORKERS):
         yield from map(work, items)
         return

@@ -1,5 +1,7 @@
 """A verdict from the envelope evidence alone, for when no model has been trained."""
 
+from typing import Any
+
 from bearingflow.data.recording import Recording
 from bearingflow.diagnosis import HEALTHY, Diagnosis
 from bearingflow.signals.evidence import examine
@@ -19,7 +21,7 @@ def diagnose(recording: Recording) -> Diagnosis:
     """
     evidence = examine(recording)
     verdict, confidence, reason, _ = evidence.verdict
-    windows = {
+    windows: dict[str, list[Any]] = {
         "start": [0.0],
         "stop": [recording.seconds],
         "label": [verdict],

@@ -23,6 +23,7 @@ from bearingflow.cli.options import (
     Trust,
     Unit,
     cells,
+    page_file,
 )
 from bearingflow.cli.tables import echo, print_table
 
@@ -33,13 +34,6 @@ if TYPE_CHECKING:
 
 HEADINGS = ("Recording", "Verdict", "Confidence", "Faults", "RPM", "Channel", "Reason")
 NAMED = 5  # the recordings that a note names
-
-
-def _page(file: Path | None) -> Path | None:
-    """In `--report *.wav`, the first recording would be taken for the report's name."""
-    if file and file.exists() and (file.is_dir() or file.suffix.lower() not in (".html", ".htm")):
-        raise typer.BadParameter(f"{file} exists and is no .html file, so it is not replaced.")
-    return file
 
 
 def diagnose(
@@ -61,7 +55,9 @@ def diagnose(
     as_json: Annotated[bool, typer.Option("--json", help="Print a list and nothing else.")] = False,
     report: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", callback=_page, help="Write the evidence as an HTML page."),
+        typer.Option(
+            metavar="FILE", callback=page_file, help="Write the evidence as an HTML page."
+        ),
     ] = None,
 ) -> None:
     """Give a verdict on each recording, by the champion model. Options overrule the tables."""

@@ -1,6 +1,7 @@
 """Options that several commands share, and their parsing."""
 
 from math import inf
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -12,6 +13,13 @@ def _positive(value: float | None) -> float | None:
     if value is not None and not 0 < value < inf:
         raise typer.BadParameter(f"{value:g} is not a positive number.")
     return value
+
+
+def page_file(file: Path | None) -> Path | None:
+    """In `--report *.wav`, the first recording would be taken for the report's name."""
+    if file and file.exists() and (file.is_dir() or file.suffix.lower() not in (".html", ".htm")):
+        raise typer.BadParameter(f"{file} exists and is no .html file, so it is not replaced.")
+    return file
 
 
 Rate = Annotated[

@@ -65,7 +65,7 @@ def _peaks(samples: Floats) -> NDArray[np.intp]:
     around = sliding_window_view(power, 2 * FRAME + 1)[peaks - FRAME].max(axis=1)
     peaks = peaks[(power[peaks] == around) & (around > 0)]
     # A noiseless periodic signal has equal peaks side by side.
-    return peaks[np.diff(peaks, prepend=-FRAME - 1) > FRAME]
+    return np.asarray(peaks[np.diff(peaks, prepend=-FRAME - 1) > FRAME])
 
 
 def _envelope_power(samples: Floats) -> Floats:

@@ -66,11 +66,8 @@ def split(
         source, by = kept, "specimen"
         on_target = _assign(labelled, specimen, held, ("adapt", "test"))
     else:
-        by = (
-            "time"
-            if labels_hidden and settings.by == "auto"
-            else _unit(labelled, settings.by, 2, labels_hidden)
-        )
+        blind = labels_hidden and settings.by == "auto"
+        by = "time" if blind else _unit(labelled, settings.by, 2, labels_hidden)
         on_target = _divide(
             labelled, by, settings.holdout, ("adapt", "test"), length, labels_hidden
         )
@@ -134,12 +131,19 @@ def _held(
     """About `share` of each class's units, but never all: a unit may hold several classes."""
     classes = _units(entries, unit, labels_hidden)
     held: set[str] = set()
-    for names in classes:
-        wanted = max(1, round(len(names) * share))
+    holding: dict[str, list[int]] = defaultdict(list)  # each unit's classes
+    for number, names in enumerate(classes):
         for name in names:
-            spared = all(set(other) - held - {name} for other in classes if name in other)
-            if spared and len(held.intersection(names)) < wanted:
+            holding[name].append(number)
+    left = list(map(len, classes))
+    for number, names in enumerate(classes):
+        to_leave = len(names) - max(1, round(len(names) * share))
+        for name in names:
+            spared = all(left[other] > 1 for other in holding[name])
+            if spared and left[number] > to_leave and name not in held:
                 held.add(name)
+                for other in holding[name]:
+                    left[other] -= 1
     return held
 
 

@@ -15,11 +15,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from bearingflow.bearings import FaultOrders
-from bearingflow.data.corpus import Corpus
+from bearingflow.data.corpus import Corpus, SignalFolder
 from bearingflow.data.splits import Stretch
 from bearingflow.errors import BearingflowError
 from bearingflow.files import check_format
-from bearingflow.parallel import spread
+from bearingflow.parallel import cluster_in_use, spread
 from bearingflow.progress import track
 from bearingflow.settings import WindowSettings
 from bearingflow.signals.preprocessing import Floats
@@ -138,13 +138,21 @@ def _features_of(
     rate: float,
     length: int,
     uses_speed: bool,
-    job: tuple[Stretch, NDArray[np.int64], Floats],
+    job: tuple[Stretch, NDArray[np.int64], Mapping[str, Floats]],
 ) -> Floats:
-    (entry, start, stop, _), starts, samples = job
+    (entry, start, stop, _), starts, signals = job
+    samples = signals[entry.digest]
     rpm = true_rpm(samples[start:stop], rate, entry) if uses_speed else entry.rpm
     return featurise(
         samples, starts, features, length=length, rate=rate, rpm=rpm, orders=entry.orders
     )
+
+
+def _within_reach(corpus: Corpus, stretch: Stretch) -> Mapping[str, Floats]:
+    """A worker on this machine reads a stored signal itself. Any other is sent its samples."""
+    if isinstance(corpus.signals, SignalFolder) and not cluster_in_use():
+        return corpus.signals
+    return {stretch.entry.digest: corpus.signals[stretch.entry.digest]}
 
 
 def cut(
@@ -170,7 +178,7 @@ def cut(
     known = known or KnownFeatures({}, {})
     keys = [_key(*each, corpus.rate, length) for each in zip(stretches, starts, strict=True)]
     lacking = [number for number, key in enumerate(keys) if key not in known.before]
-    jobs = ((stretches[n], starts[n], corpus.signals[stretches[n].entry.digest]) for n in lacking)
+    jobs = ((stretches[n], starts[n], _within_reach(corpus, stretches[n])) for n in lacking)
     work = partial(_features_of, features, corpus.rate, length, uses_speed)
     computed = spread(work, jobs, len(lacking), portable=True)
     for key, end in track(zip(keys, np.cumsum(counts), strict=True), "Cutting windows", len(keys)):
@@ -180,10 +188,15 @@ def cut(
         X[end - len(block) : end] = block
         known.used[key] = X[end - len(block) : end]
     next(computed, None)  # lets the workers go
+    return Windows(_table(stretches, starts, corpus.rate, length), X, corpus.rate, length)
+
+
+def _table(
+    stretches: Sequence[Stretch], starts: Sequence[NDArray[np.int64]], rate: float, length: int
+) -> pd.DataFrame:
     rows = [(s.entry.path, s.entry.digest, s.role, s.entry.label) for s in stretches]
     table = pd.DataFrame(rows, columns=["path", "digest", "role", "label"], dtype=str)
     table["recording"] = pd.factorize(table["digest"])[0]
-    table = table.loc[table.index.repeat(counts)].reset_index(drop=True)
+    table = table.loc[table.index.repeat(list(map(len, starts)))].reset_index(drop=True)
     first = np.concatenate(starts) if starts else np.empty(0)
-    table["start"], table["stop"] = first / corpus.rate, (first + length) / corpus.rate
-    return Windows(table[list(COLUMNS)], X, corpus.rate, length)
+    return table.assign(start=first / rate, stop=(first + length) / rate)[list(COLUMNS)]

@@ -8,10 +8,10 @@ import numpy as np
 
 from bearingflow.bearings import FaultOrders
 from bearingflow.data.recording import Recording
-from bearingflow.diagnosis import HEALTHY, UNKNOWN, Verdict
+from bearingflow.diagnosis import HEALTHY, PART_NAMES, UNKNOWN, Verdict
 from bearingflow.signals import frames, thresholds, tracking
 from bearingflow.signals.envelope import Envelopes, Spectra, demodulate, spectra
-from bearingflow.signals.faults import NAMES, Finding, find_faults, too_faint
+from bearingflow.signals.faults import Finding, find_faults, too_faint
 from bearingflow.signals.levels import in_g, overall
 from bearingflow.signals.lines import PARTS
 from bearingflow.signals.preprocessing import Floats
@@ -51,7 +51,7 @@ class Evidence:
         finding = self.findings[part]
         if part == "ball" and not finding.sideband:
             return "the vibration swells and fades in time with the cage, as with a damaged ball"
-        return f"the {NAMES[part]} line stands {finding.decibels:.0f} dB above the noise"
+        return f"the {PART_NAMES[part]} line stands {finding.decibels:.0f} dB above the noise"
 
     @property
     def verdict(self) -> Verdict:

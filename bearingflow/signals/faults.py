@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from bearingflow.bearings import FaultOrders
+from bearingflow.diagnosis import PART_NAMES
 from bearingflow.signals import thresholds
 from bearingflow.signals.envelope import Spectra
 from bearingflow.signals.lines import (
@@ -29,7 +30,6 @@ ANY_CAGE = (0.36, 0.45)
 EIGHT_BALLS = (3.05, 4.95)  # the race orders that lie nearest to the shaft's harmonics
 ROW = 12  # harmonics of the cage's rate that are read
 CLOSER = np.arange(2, 17)  # how many times closer than a comb's lines another family's may lie
-NAMES = {"inner": "inner-race", "outer": "outer-race", "ball": "ball", "cage": "cage"}
 STRAY = (
     "impacts at {:.2f} times the shaft's rate fit none of the bearing's frequencies; "
     "check the bearing and the speed"
@@ -89,7 +89,9 @@ def find_faults(spectra: Spectra, shaft: float, bearings: Sequence[FaultOrders])
 
 
 def too_faint(part: str) -> str:
-    return f"the {NAMES[part]} lines are too faint to be sure of damage; watch whether they grow"
+    return (
+        f"the {PART_NAMES[part]} lines are too faint to be sure of damage; watch whether they grow"
+    )
 
 
 def _above(belief: float, findings: dict[str, Finding]) -> list[str]:

@@ -50,12 +50,15 @@ class Metric(NamedTuple):
         return np.asarray(np.sqrt(squares.clip(1e-4)))
 
     def _squares(self, these: Points, those: Points) -> Array:
-        """The mean of w (a - b)^2 over the axes, but for those on which a or b is unmeasured."""
-        a, b = these.coordinates, those.coordinates
-        weights = (a != 0) / (1 + self.scatter / these.windows[:, None])
-        weighted = weights * a
-        sums = (weighted * a) @ (b != 0).T - 2 * weighted @ b.T + weights @ (b * b).T
-        return np.asarray(sums / WIDTH)
+        weights = 1 / (1 + self.scatter / these.windows[:, None])
+        return sums_of_squares(these.coordinates, those.coordinates, weights) / WIDTH
+
+
+def sums_of_squares(a: Array, b: Array, weights: Array | float = 1) -> Array:
+    """For each pair of rows, the sum of w (a - b)^2 over the columns in which neither is 0."""
+    measured = (a != 0) * np.asarray(weights, dtype=float)
+    weighted = measured * a
+    return np.asarray((weighted * a) @ (b != 0).T - 2 * weighted @ b.T + measured @ (b * b).T)
 
 
 def learn(scatter: Array) -> Metric:

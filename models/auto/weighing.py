@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import softmax
 
 from bearingflow.models.auto import constants
-from bearingflow.models.auto.metric import Metric
+from bearingflow.models.auto.metric import Metric, sums_of_squares
 from bearingflow.models.auto.prototypes import Prototypes
 from bearingflow.models.auto.signature import DEFECT_PERIODS, WIDTH
 from bearingflow.signals.lines import PARTS
@@ -57,12 +57,9 @@ class Classifier(NamedTuple):
 
     def _new_bearing(self, features: Array) -> Array:
         """Even odds in all at most, with the most for the class whose impacts are timed alike."""
-        these, those = (
-            features[:, None, DEFECT_PERIODS],
-            self.prototypes.features[:, DEFECT_PERIODS],
-        )
-        apart = np.where((these != 0) & (those != 0), these - those, 0) / constants.KINSHIP
-        kinship = self._by_class(1 / np.sqrt(1 + np.square(apart).sum(axis=2)))
+        these, those = features[:, DEFECT_PERIODS], self.prototypes.features[:, DEFECT_PERIODS]
+        apart = sums_of_squares(these, those, constants.KINSHIP**-2)
+        kinship = self._by_class(1 / np.sqrt(1 + apart))
         return np.asarray(kinship / kinship.max(axis=1, keepdims=True) / len(self.healthy))
 
     def _by_class(self, odds: Array) -> Array:
@@ -93,7 +90,7 @@ def familiarity(distances: Array) -> Array:
 
 
 def _shown(features: Array) -> Array:
-    """The probability that the lines are each part's or, last, nobody's. All 0 where unread."""
+    """The probability that the lines are each part's, and then no part's. All 0 where unread."""
     odds = features[:, ODDS].astype(float)
-    shares = softmax(np.pad(odds, [(0, 0), (0, 1)]), axis=1)
+    shares = softmax(np.column_stack([odds, np.zeros(len(odds))]), axis=1)
     return np.asarray(shares * odds.any(axis=1, keepdims=True))

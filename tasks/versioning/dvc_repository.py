@@ -5,15 +5,20 @@ the one module that imports it: check it on each new minor version.
 """
 
 import logging
+import os
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import repeat
 from pathlib import Path
 
 import dvc.stage
 from dvc.exceptions import DvcException
+from dvc.output import Output
 from dvc.repo import Repo, lock_repo
 from dvc.repo.reproduce import plan_repro
+from dvc_data.hashfile.hash import hash_file
 from dvc_data.hashfile.hash_info import HashInfo
 
 import bearingflow
@@ -24,6 +29,7 @@ from bearingflow.tasks.servers.network import Unreachable, public
 from bearingflow.tasks.versioning import fingerprint, recovery
 
 PACKAGE = Path(bearingflow.__file__).parent
+BATCH = 100  # files that a thread stores at a time
 
 
 @dataclass(frozen=True)
@@ -45,11 +51,29 @@ class Stage:
 
     def record(self) -> None:
         """Take what is on disk for the stage's result: call this only once it has run."""
+        for output in self._stage.outs:
+            if output.persist and output.use_cache and output.isdir():
+                _store_new_files(output)
         self._stage.save(run_cache=False)
         self._stage.commit(relink=False)
         file = Path(self._stage.repo.root_dir, "dvc.lock" if self.name else self._stage.path)
         with recovery.rewriting(file):
             self._stage.dump(update_pipeline=False)
+
+
+def _store_new_files(folder: Output) -> None:
+    """Hash and cache on all cores. DVC would take small files one by one, and now looks them up."""
+    state = folder.repo.state
+    files = [entry.path for entry in os.scandir(folder.fs_path) if entry.is_file()]
+    new = [file for file, _, known in state.get_many(files, folder.fs, {}) if not known]
+
+    def store(batch: list[str]) -> None:
+        hashes = [hash_file(file, folder.fs, folder.hash_name)[1] for file in batch]
+        folder.cache.add(batch, folder.fs, [each.value for each in hashes])
+        state.save_many(zip(batch, hashes, repeat(None)), folder.fs)
+
+    with ThreadPoolExecutor(os.cpu_count()) as threads:
+        list(threads.map(store, [new[at : at + BATCH] for at in range(0, len(new), BATCH)]))
 
 
 @dataclass(frozen=True)
