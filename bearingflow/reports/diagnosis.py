@@ -64,11 +64,11 @@ def card(recording: Recording, diagnosis: Diagnosis) -> Card:
     spectra = [responsive(partial(evidence.draw_velocity, shown, evidence.velocities(shown)))]
     if len(diagnosis.evidence.spectrum[0]) > 1:
         spectra.insert(0, responsive(partial(draw_envelope, diagnosis.evidence)))
-    doubt = "unknown" if diagnosis.verdict == UNKNOWN else "fault"
+    otherwise = "unknown" if diagnosis.verdict == UNKNOWN else "fault"
     return Card(
         path=diagnosis.path,
         verdict=diagnosis.verdict,
-        tone="healthy" if diagnosis.healthy else doubt,
+        tone="healthy" if diagnosis.healthy else otherwise,
         faults=diagnosis.faults,
         confidence=diagnosis.confidence,
         reason=diagnosis.reason,
@@ -101,7 +101,7 @@ def _facts(shown: Recording, recording: Recording) -> list[str]:
         for name in ("bearing", "machine", "point", "time")
         if (value := recording.columns.get(name))
     ]
-    return facts + ["simulated data"] * (recording.columns.get("origin") == "simulated")
+    return [*facts, "simulated data"] if recording.columns.get("origin") == "simulated" else facts
 
 
 def _severity(shown: Recording, diagnosis: Diagnosis) -> float:

@@ -26,13 +26,13 @@ class Family(NamedTuple):
 
 
 def families(evidence: Evidence) -> list[Family]:
-    """None without a speed. The shaft's is there since its 2nd line could pass for FTF's 5th."""
+    """None without a speed. The shaft's is marked too: its 2nd line could pass for FTF's 5th."""
     if not evidence.rpm:
         return []
     found = []
     for part in (part for part in NAMES if part in evidence.findings):
         finding = evidence.findings[part]
-        # A ball without sidebands was told by a swell at the cage's rate.
+        # Without sidebands, a ball's lines are at the cage's rate, and not at twice BSF.
         name = "Ball" if part == "ball" and not finding.sideband else NAMES[part]
         damage = (finding.decibels, finding.sideband) if part in evidence.faults else ()
         found.append(Family(name, finding.hertz, TINTS[part], *damage))
@@ -57,7 +57,7 @@ def draw_envelope(evidence: Evidence, width: int) -> Canvas:
     )
     for lane, family in enumerate(marked):
         _mark(plot, family, 30 + LINE * lane)
-    plot.trace(hertz[shown], decibels[shown], INK)
+    plot.peaks(hertz[shown], decibels[shown], INK)
     key = {}
     for family in marked:
         text = f"{family.name} {family.hertz:.4g} Hz"
@@ -83,19 +83,16 @@ def _mark(plot: Plot, family: Family, y: float) -> None:
     plot.text(plot.left - 6, y, family.name, text_anchor="end", **style)
     lines = np.arange(1, min(HARMONICS, plot.x.high // family.hertz) + 1) * family.hertz
     places = plot.across(lines).tolist()
-    for number, x in enumerate(places, 1):
-        if number == 1 or places[1] - places[0] > FONT:
-            plot.text(x, y, str(number), text_anchor="middle", **style)
-
-    def upright(across: list[float]) -> str:
-        return "".join(f"M{x:.1f} {plot.top}V{plot.bottom}" for x in across)
-
+    crowded = len(places) > 1 and places[1] - places[0] <= FONT
+    numbered = enumerate(places[:1] if crowded else places, 1)
+    numbers = (tag("text", str(number), x=round(x), y=y + FONT / 3) for number, x in numbered)
+    plot.add("g", "".join(numbers), text_anchor="middle", **style)
     breadth = 5 if damaged else 1.5
-    plot.add("path", d=upright(places), stroke=family.tint, stroke_width=breadth, opacity=0.3)
+    plot.add("path", d=plot.uprights(lines), stroke=family.tint, stroke_width=breadth, opacity=0.3)
     if family.sideband:
         beside = np.add.outer(lines[:3], np.multiply(SIDEBANDS, family.sideband)).ravel()
         inside = beside[(beside > 0) & (beside < plot.x.high)]
-        plot.parts.append(_dashed(upright(plot.across(inside).tolist()), family.tint))
+        plot.parts.append(_dashed(plot.uprights(inside), family.tint))
 
 
 def _dashed(path: str, tint: str) -> str:

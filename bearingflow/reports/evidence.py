@@ -63,7 +63,7 @@ def draw_spectrum(recording: Recording) -> Canvas:
     x = axis(0, recording.rate / 2, "Frequency (Hz)")
     y = axis(0, 1.05 * amplitudes.max(), _amplitude(recording), most=4, form=".3g")
     plot = Plot("Spectrum", x, y, (NARROW, HEIGHT), left=_margin(y))
-    plot.trace(hertz, amplitudes)
+    plot.peaks(hertz, amplitudes)
     return plot
 
 
@@ -100,13 +100,13 @@ def draw_velocity(recording: Recording, spectrum: tuple[Array, Array], width: in
         "Velocity spectrum", x, y, (width, HEIGHT), left=_margin(y), top=42 if shaft else 28
     )
     if shaft:
-        places = plot.across(np.arange(1, min(4, reach // shaft) + 1) * shaft).tolist()
+        orders = np.arange(1, min(4, reach // shaft) + 1) * shaft
+        places = plot.across(orders).tolist()
         for number, at in enumerate(places, 1):
             if number == 1 or places[1] - places[0] > 1.4 * FONT:
                 plot.text(at, 32, f"{number}{TIMES}", text_anchor="middle")
-        marks = "".join(f"M{at:.1f} {plot.top}V{plot.bottom}" for at in places)
-        plot.add("path", d=marks, stroke=MUTED, stroke_width=1.5, opacity=0.3)
-    plot.trace(hertz[hertz <= reach], amplitudes[hertz <= reach])
+        plot.add("path", d=plot.uprights(orders), stroke=MUTED, stroke_width=1.5, opacity=0.3)
+    plot.peaks(hertz[hertz <= reach], amplitudes[hertz <= reach])
     return plot
 
 
@@ -125,12 +125,13 @@ def draw_timeline(windows: pd.DataFrame, width: int) -> Canvas:
     start, stop, confidence = windows[["start", "stop", "confidence"]].to_numpy().T
     names = {name: wrap(name, 14 if width > NARROW else 10) for name in np.unique(labels).tolist()}
     lane = max(LINE * max(map(len, names.values())) + 6, 30)
+    longest = max(ems(line) for lines in names.values() for line in lines)
     plot = Plot(
         "Each window's class and confidence",
         axis(0, stop.max(), "Time (s)"),
         Axis(0, 1, "", {}),
         (width, 68 + lane * len(names)),
-        left=max(50, round(10 + FONT * max(ems(line) for n in names.values() for line in n))),
+        left=max(50, round(10 + FONT * longest)),
     )
     # Where several windows share a bar, each class among them still shows.
     moments = np.arange(len(labels)) * min(MOMENTS, width // 8, len(labels)) // len(labels)

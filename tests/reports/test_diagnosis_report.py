@@ -96,11 +96,11 @@ def test_the_card_shows_the_channel_of_the_verdict():
     assert diagnosis.card(both, diagnose(both)).levels.rms == pytest.approx(damaged.rms)
 
 
-def test_500_long_recordings_stay_under_20_megabytes():
+def test_500_long_recordings_stay_under_16_megabytes():
     recording = simulate("healthy", seconds=120)
     found = verdict(recording, "ok", 0.9, windows=1400)
     found.windows["label"] = np.random.default_rng(0).choice(FAULTS, 1400)
-    assert len(diagnosis.page([diagnosis.card(recording, found)] * 500, "auto").encode()) < 20e6
+    assert len(diagnosis.page([diagnosis.card(recording, found)] * 500, "auto").encode()) < 16e6
 
 
 def tallest(plot):

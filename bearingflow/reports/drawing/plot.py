@@ -69,8 +69,12 @@ class Plot(Canvas):
     def down(self, y: ArrayLike) -> Array:
         return np.asarray(np.interp(np.asarray(y), self.y[:2], (self.bottom, self.top)))
 
+    def uprights(self, x: ArrayLike) -> str:
+        """The path of a vertical mark at each `x`."""
+        return "".join(f"M{at:.0f} {self.top}V{self.bottom}" for at in self.across(x))
+
     def line(self, x: ArrayLike, y: ArrayLike, colour: str = ACCENT, width: float = 2) -> None:
-        """Join points, to the nearest pixel and each relative to the last, which is short."""
+        """Join points. Whole pixels, relative steps and no point inside a level run save bytes."""
         points = np.rint(np.column_stack([self.across(x), self.down(y)])).astype(int)
         level = np.diff(points[:, 1]) == 0
         points = np.delete(points, np.flatnonzero(level[:-1] & level[1:]) + 1, axis=0)
@@ -81,7 +85,7 @@ class Plot(Canvas):
             "path", d=path, stroke=colour, stroke_width=width, stroke_linejoin="round", fill="none"
         )
 
-    def trace(self, x: Array, y: Array, colour: str = ACCENT) -> None:
+    def trace(self, x: Array, y: Array) -> None:
         """A line through any number of rising `x`. Every pixel keeps its lowest and highest `y`."""
         columns = self.right - self.left
         if len(x) > 2 * columns:
@@ -89,7 +93,12 @@ class Plot(Canvas):
             ends = np.column_stack([np.minimum.reduceat(y, starts), np.maximum.reduceat(y, starts)])
             ends[1::2] = ends[1::2, ::-1]
             x, y = np.repeat(x[starts], 2), ends.ravel()
-        self.line(x, y, colour, 1)
+        self.line(x, y, width=1)
+
+    def peaks(self, x: Array, y: Array, colour: str = ACCENT) -> None:
+        """The same for a spectrum, of which every pixel needs only its highest `y`."""
+        starts = np.flatnonzero(np.diff(np.rint(self.across(x)), prepend=-1))
+        self.line(x[starts], np.maximum.reduceat(y, starts), colour, 1)
 
     def dots(self, x: ArrayLike, y: ArrayLike, colour: str = ACCENT, radius: float = 4) -> None:
         centres = zip(self.across(x).tolist(), self.down(y).tolist(), strict=True)

@@ -91,7 +91,7 @@ def _spectrum(evidence: dict[str, Any]) -> Canvas:
     plot = Plot("Last envelope spectrum (Hz)", x, y, SIZE, LEFT)
     for part, hertz in evidence["lines"].items():
         places = [n * hertz for n in range(1, HARMONICS + 1) if hertz and n * hertz <= high]
-        marks = "".join(f"M{at:.0f} {plot.top}V{plot.bottom}" for at in plot.across(places))
+        marks = plot.uprights(places)
         plot.add("path", d=marks, stroke=PART_COLOURS[part], stroke_width=3, stroke_opacity=0.3)
     plot.line(np.linspace(low, high, len(heights)), heights, INK, 1)
     _key(plot, list(evidence["lines"]))
