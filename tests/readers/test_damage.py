@@ -1,0 +1,34 @@
+"""Damage among the samples is named with its line, and never costs a sample in silence."""
+
+import pytest
+
+from bearingflow import BearingflowError
+from bearingflow.readers import channels
+from tests.readers.columns import DATA, A, B, T, case, rows
+
+
+def test_damage_in_the_middle_of_a_row_is_named(saved):
+    with pytest.raises(BearingflowError, match="column 301: 'x#' is not a number"):
+        channels(saved(",".join(map(str, ["a", *A[:299], "x#", *A[300:]]))))
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        (["time,a,b", f"about {DATA[1]}", *DATA[2:]], "line 2: 'about 0.0' is not a number"),
+        (["a,b", *rows(A[:2], B[:2]), "oops", *rows(A, B)], "line 4: 'oops' is not a number"),
+        (rows(T, A, [f"{b} g" for b in B]), "line 1: .* Move the unit"),
+        (rows(T, A, [f"({-b})" if b < 0 else b for b in B - 1]), r"\)' is not a number"),
+    ],
+    ids=case,
+)
+def test_numbers_that_look_like_words_are_not_passed_over(saved, lines, cause):
+    with pytest.raises(BearingflowError, match=cause):
+        channels(saved(*lines))
+
+
+@pytest.mark.parametrize("at", [1, 3, 300, 598])
+@pytest.mark.parametrize("damage", ["0.01,x#,0.2", "x#,0.1,0.2", "0.01,OVL,0.2", "x#,x#,x#"])
+def test_damage_anywhere_is_named_and_cuts_nothing_off(saved, at, damage):
+    with pytest.raises(BearingflowError, match=f"line {at + 2}: '(x#|OVL)' is not a number"):
+        channels(saved(*DATA[: at + 1], damage, *DATA[at + 2 :]))
