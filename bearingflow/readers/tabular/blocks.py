@@ -5,6 +5,7 @@
 3. A *data row* has a number in a data column, and a word in none.
 4. A block is a run of data rows. Empty rows and a repeated header do not end it.
 5. Other words end it if they begin another table. If not, they are damage, and are refused.
+6. A short table is passed over, so the words are refused too if it could be more of the samples.
 """
 
 import re
@@ -18,12 +19,16 @@ from bearingflow.data.selection import fold
 from bearingflow.errors import BearingflowError
 from bearingflow.readers.channel import SHORT, SHORT_SHARE, long_enough
 from bearingflow.readers.facts import kind_of
-from bearingflow.readers.tabular.grid import EMPTY, HEAD, NUMBER, STAMP, WORD, Grid
-
-Rows = NDArray[np.intp]
+from bearingflow.readers.tabular.grid import EMPTY, HEAD, NUMBER, STAMP, WORD, Grid, Rows
 
 # The settings that may differ between the blocks of one recording.
 _PER_BLOCK = ("date", "time", "x0", "samples")
+# Headings of numbers that are no samples, however much they look like them.
+_FIGURES = re.compile(
+    r"\b(rms|peak|mean|average|median|min|max|std|crest|kurtosis|skew|stat|summary|total|trend"
+    r"|spectrum|fft|gain|offset|range|scal|sensitivity|calibration|version|samples|points)",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -42,7 +47,7 @@ def blocks_in(grid: Grid) -> list[Block]:
     spans = (slice(left + 1, right) for left, right in pairwise([-1, *empty, grid.kinds.shape[1]]))
     strips = (_Strip(grid, span) for span in spans if span.start < span.stop)
     blocks = [block for strip in strips for block in strip.blocks()]
-    return long_enough(blocks, lambda block: len(block.rows))
+    return long_enough(blocks, lambda block: grid.length(block.rows))
 
 
 class _Strip:
@@ -55,10 +60,13 @@ class _Strip:
         after_number = np.logical_or.accumulate(grid.kinds == NUMBER, axis=1)
         words = ((grid.kinds == WORD) & after_number).sum(axis=0)
         values = np.maximum(numbers, stamps)
-        is_data = (values > words) & (values >= SHORT_SHARE * numbers.max())
+        is_clock = stamps > numbers
+        for stretch in grid.stretches.values():
+            values[[at for at in stretch.columns if at < len(values)]] += len(stretch)
+        is_data = (values > words) & (values >= SHORT_SHARE * values[~is_clock].max(initial=0))
         self.columns = [column for column in range(span.start, span.stop) if is_data[column]]
         # A time of day among numbers counts as a word, and so does a number among times.
-        misfit = np.where(stamps > numbers, NUMBER, STAMP)[self.columns]
+        misfit = np.where(is_clock, NUMBER, STAMP)[self.columns]
         kinds = grid.kinds[:, self.columns]
         self.is_word = (kinds == WORD) | (kinds == misfit)
         self.is_value = (kinds != EMPTY) & ~self.is_word
@@ -66,11 +74,11 @@ class _Strip:
 
     def blocks(self) -> list[Block]:
         tables = self._joined(self._runs()) if self.columns else []
-        long = long_enough(tables, len)
-        shortest = min(map(len, long), default=0)
+        long = long_enough(tables, self.grid.length)
+        shortest = min(map(self.grid.length, long), default=0)
         for upper, lower in pairwise(tables):
-            if max(len(upper), len(lower)) >= shortest and not self._are_apart(upper, lower):
-                raise self._damage(min(self._texts(upper[-1] + 1, lower[0])))
+            if max(map(self.grid.length, (upper, lower))) >= shortest:
+                self._check_between(upper, lower)
         blocks, top = [], 0
         for rows in long:
             self._check_neighbour(rows[0] - 1, rows)
@@ -157,8 +165,23 @@ class _Strip:
             raise BearingflowError(f"{new_rates[0]}: the rate changes. Export one block a file.")
         return True
 
-    def _are_apart(self, upper: Rows, lower: Rows) -> bool:
-        """Whether the words between two runs divide two tables, and do not interrupt one."""
+    def _check_between(self, upper: Rows, lower: Rows) -> None:
+        """Refuse the words between two runs, unless they divide two tables."""
+        texts = list(self._texts(upper[-1] + 1, lower[0]))
+        if not self._are_apart(upper, lower, texts):
+            raise self._damage(texts[0])
+        if not self._name_columns(texts, lower) and self._would_lose_samples(upper, lower):
+            advice = "There could be samples on both sides of it. Delete what is no sample."
+            raise BearingflowError(f"{self._damage(texts[0])} {advice}")
+
+    def _name_columns(self, texts: list[int], run: Rows) -> bool:
+        """Whether one of these rows has a word above each of the run's columns, not all alike."""
+        used = self.is_value[run].any(axis=0)
+        full = (row for row in texts if self.is_word[row, used].all())
+        columns = np.compress(used, self.columns)
+        return any(len({self.grid.cell(row, at) for at in columns}) > 1 for row in full)
+
+    def _are_apart(self, upper: Rows, lower: Rows, texts: list[int]) -> bool:
         # If the first column is a clock, it either runs on across the words or starts anew.
         clock = self.grid.values[:, self.columns[0]]
         steps = np.diff(clock[[*upper[-8:], *lower[:8]]])
@@ -166,19 +189,28 @@ class _Strip:
             return False
         restarts = clock[lower[0]] < clock[upper[-1]] and np.sum(steps <= 0) == 1
 
-        texts = list(self._texts(upper[-1] + 1, lower[0]))
-        used = self.is_value[lower].any(axis=0)
-        has_names = bool(self.is_word[texts][:, used].all(axis=1).any())
         shorter = min(len(upper), len(lower))
         if not self.is_filled[upper[-1] + 1 : lower[0]].all():
-            return bool(has_names or restarts or shorter < SHORT)
+            used = self.is_value[lower].any(axis=0)
+            has_heading = self.is_word[texts][:, used].all(axis=1).any()
+            return bool(has_heading or restarts or shorter < SHORT)
         # Without an empty row it takes more, since one word alone may be a spoilt sample.
-        if (has_names and used.sum() > 1) or (shorter < SHORT and len(texts) > 1):
+        if self._name_columns(texts, lower) or (shorter < SHORT and len(texts) > 1):
             return True
-        # A row or two are a setting or a statistic, unless they look like the first samples.
-        decimals = self.grid.values[upper[0], self.columns][used] % 1 > 0
-        are_samples = len(lower) > 2 and len(decimals) > 1 and decimals.any()
-        return bool(shorter <= 2 and not are_samples and not self.is_value[texts].any())
+        # A row or two may be a setting or a statistic.
+        return shorter <= 2 and not self.is_value[texts].any()
+
+    def _would_lose_samples(self, upper: Rows, lower: Rows) -> bool:
+        """Whether one run is short enough to be passed over, yet looks like the other's samples."""
+        grid, used = self.grid, self.is_value[lower[0]]
+        short, long = sorted((upper, lower), key=grid.length)
+        if grid.length(short) >= max(SHORT, SHORT_SHARE * grid.length(long)):
+            return False
+        above = np.flatnonzero(self.is_filled[: short[0]])[-1:]
+        heading = next((cell for row in above for cell in grid.cells(row)[self.span] if cell), "")
+        if kind_of(heading) or _FIGURES.search(heading) or any(self.is_value[upper[-1]] != used):
+            return False
+        return _resemble(*(grid.values[rows][:, self.columns][:, used] for rows in (short, long)))
 
     def _check_neighbour(self, row: int, block: Rows) -> None:
         """Refuse a row of words that begins as the block's own do. `block` leads away from it."""
@@ -198,3 +230,15 @@ class _Strip:
         words = np.compress(self.is_word[row], self.columns)
         filled = self.span.start + np.flatnonzero(self.grid.kinds[row, self.span])
         return self.grid.not_a_number(row, [*words, *filled][0])
+
+
+def _resemble(few: NDArray[np.float64], many: NDArray[np.float64]) -> bool:
+    """Whether a few rows are of about the size of the many, and whole numbers where those are."""
+    low, high = np.fmin.reduce(many), np.fmax.reduce(many)
+    reach = 3 * (high - low)
+    if np.any((few < low - reach) | (few > high + reach)):
+        return False
+    share_whole = np.mean(many % 1 == 0, axis=0)
+    decimal_among_whole = (few % 1 > 0) & (share_whole == 1)
+    whole_among_decimals = (few % 1 == 0) & (few != 0) & (share_whole < 0.1)
+    return not (decimal_among_whole | whole_among_decimals).all(axis=0).any()

@@ -5,8 +5,8 @@ import re
 import numpy as np
 
 from bearingflow.errors import BearingflowError
-from bearingflow.readers.tabular.blocks import Block, Rows
-from bearingflow.readers.tabular.grid import EMPTY, FAULT, HEAD, NUMBER, Grid
+from bearingflow.readers.tabular.blocks import Block
+from bearingflow.readers.tabular.grid import EMPTY, FAULT, HEAD, NUMBER, Grid, Rows
 from bearingflow.readers.units import is_unit
 
 

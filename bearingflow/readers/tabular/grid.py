@@ -2,7 +2,7 @@
 
 import re
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice, takewhile, zip_longest
 from math import nan
@@ -29,13 +29,29 @@ _FAULT = re.compile(
 )
 _MARGIN = 8
 
+Rows = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Rows of samples that were read in bulk: each column's values, in pieces.
+
+    Its lines are counted only when a message needs a line's number.
+    """
+
+    columns: dict[int, list[NDArray[np.float64]]]
+    count_lines: Callable[[], int]
+
+    def __len__(self) -> int:
+        return sum(map(len, next(iter(self.columns.values()), [])))
+
 
 @dataclass(frozen=True)
 class Grid:
     """`kinds` and `values` have a row for each line. A time of day's value is in seconds.
 
     `lengths` counts each row's cells. `texts` has the first rows and those with words, as written.
-    `middle` has each column's values, in pieces, for rows that were left out after row `HEAD`.
+    The `stretches` of a long file have no rows here. Each is kept under the row that follows it.
     """
 
     kinds: NDArray[np.uint8]
@@ -47,12 +63,22 @@ class Grid:
     # Of samples that ran along the rows: how many rows of header stand above them now.
     turned_below: int | None = None
     sheet: str = ""
-    middle: dict[int, list[NDArray[np.float64]]] = field(default_factory=dict)
+    stretches: dict[int, Stretch] = field(default_factory=dict)
 
-    def samples(self, rows: NDArray[np.intp], column: int) -> NDArray[np.float64]:
-        above, below = np.split(self.values[rows, column], [np.searchsorted(rows, HEAD)])
-        middle = self.middle.get(column, []) if len(above) and len(below) else []
-        return np.concatenate([above, *middle, below])
+    def samples(self, rows: Rows, column: int) -> NDArray[np.float64]:
+        within = self._within(rows)
+        first, *others = np.split(self.values[rows, column], np.searchsorted(rows, list(within)))
+        pieces = [first]
+        for stretch, below in zip(within.values(), others, strict=True):
+            pieces += [*(stretch.columns.get(column) or [np.full(len(stretch), nan)]), below]
+        return np.concatenate(pieces)
+
+    def length(self, rows: Rows) -> int:
+        """How many samples a column has over these rows."""
+        return len(rows) + sum(map(len, self._within(rows).values()))
+
+    def _within(self, rows: Rows) -> dict[int, Stretch]:
+        return {row: found for row, found in self.stretches.items() if rows[0] < row <= rows[-1]}
 
     def cells(self, row: int | np.integer) -> list[str]:
         """The row as text, without its last empty cells."""
@@ -72,7 +98,8 @@ class Grid:
         """Where the user finds the row in the file."""
         sheet = f"sheet {self.sheet!r}, " if self.sheet else ""
         if self.turned_below is None:
-            return f"{sheet}line {row + 1}"
+            above = (found for below, found in self.stretches.items() if below <= row)
+            return f"{sheet}line {row + 1 + sum(stretch.count_lines() for stretch in above)}"
         return f"{sheet}column {row + 1 - self.turned_below}"
 
     def not_a_number(self, row: int, column: int) -> BearingflowError:
@@ -89,7 +116,7 @@ def grid_of(rows: Iterable[Sequence[Any]], decimal: str, separator: str = "\t") 
     texts = dict(enumerate(top[:HEAD]))
     for row, cells in enumerate(chain(top, rest)):
         for cell in cells:
-            kind, value = _parse(cell, decimal)
+            kind, value = parse_cell(cell, decimal)
             kinds.append(kind)
             values.append(value)
             if kind in (FAULT, WORD):
@@ -100,7 +127,7 @@ def grid_of(rows: Iterable[Sequence[Any]], decimal: str, separator: str = "\t") 
     return Grid(*table, counts, texts, decimal, separator, turned_below)
 
 
-def _parse(cell: Any, decimal: str) -> tuple[int, float]:
+def parse_cell(cell: Any, decimal: str) -> tuple[int, float]:
     """The cell's kind and value."""
     if type(cell) in (float, int):
         return NUMBER, cell
@@ -143,7 +170,7 @@ def _upright(rows: list[Sequence[Any]], decimal: str) -> tuple[list[Sequence[Any
     def length(cells: Sequence[Any]) -> int:
         """How many cells are filled, if they are numbers, to judge by a few."""
         filled = [cell for cell in cells if cell != ""] if len(cells) >= SHORT else []
-        kinds = [_parse(cell, decimal)[0] for cell in filled[:: len(filled) // 9 + 1]]
+        kinds = [parse_cell(cell, decimal)[0] for cell in filled[:: len(filled) // 9 + 1]]
         return len(filled) if kinds.count(WORD) < len(kinds) / 2 else 0
 
     lengths = list(map(length, rows))
@@ -155,7 +182,7 @@ def _upright(rows: list[Sequence[Any]], decimal: str) -> tuple[list[Sequence[Any
         if lengths[row] < max(SHORT, SHORT_SHARE * longest):
             header.append(cells)
             continue
-        label = list(takewhile(lambda cell: _parse(cell, decimal)[0] in (WORD, EMPTY), cells))
+        label = list(takewhile(lambda cell: parse_cell(cell, decimal)[0] in (WORD, EMPTY), cells))
         lines.append(cells[len(label) :])
         # A row's name stands in its first cell, or alone on the line above.
         above = [cell for cell in rows[row - 1] if cell != ""] if row else []

@@ -49,7 +49,7 @@ def columns_of(grid: Grid, block: Block, notes: Sequence[Cells] = ()) -> list[Ch
             samples = _trimmed(grid.samples(block.rows, at))
         elif name and WORD not in kinds and not is_time(name) and not _MOSTLY_EMPTY.search(name):
             # A dead sensor's column is kept, or the later channels' numbers would shift.
-            samples = np.full(len(grid.samples(block.rows, block.columns[0])), np.nan)
+            samples = np.full(grid.length(block.rows), np.nan)
         else:
             continue
         if STAMP in kinds:
