@@ -18,6 +18,10 @@ WEIGHTS = "weights_hash"
 UNMATCHED = "unmatched_versions"
 
 
+class Unloadable(BearingflowError):
+    """A registered version whose files are gone or damaged, or need code that is not here."""
+
+
 def consider(tracker: Tracker, new: Candidate, weights: str) -> str:
     """Give a new version the alias if it has earned it. Returns the decision with its reason."""
     while True:
@@ -53,32 +57,42 @@ def _decide(tracker: Tracker, champion: Version | None, new: Candidate, weights:
     if model and (earlier := model.tags.get(_rolled_back(weights))):
         return Decision(False, f"it is the same model as version {earlier}, which was rolled back")
     try:
-        return decide(
-            _candidate(tracker.project, champion),
-            new,
-            tracker.store.promotion.tolerance,
-            _unmatched(tracker, champion),
-        )
-    except Unreachable:
-        raise
-    except BearingflowError as error:
-        return Decision(False, f"it cannot be compared, as {str(error).rstrip('.')}")
+        present = _candidate(tracker.project, champion)
+    except Unloadable as error:
+        return Decision(False, f"it cannot be compared, as {error}")
+    skipped: dict[str, Unloadable] = {}
+    former = _former_champions(tracker, champion, skipped)
+    decision = decide(present, new, tracker.store.promotion.tolerance, former)
+    notes = [f"a former champion was left out, as {error}" for error in skipped.values()]
+    reason = "; ".join([decision.reason, *notes])
+    return Decision(decision.promote, reason, [*decision.unmatched, *skipped])
 
 
 def _candidate(project: Project, version: Version) -> Candidate:
-    with loading.files_of(project, version) as folder:
-        try:
+    try:
+        with loading.files_of(project, version) as folder:
             model = loading.read_model(project, folder, version)
             return Candidate(version.number, model, HoldoutSet.load(folder))
-        except BearingflowError as error:
-            raise BearingflowError(f"version {version.number} does not load: {error}") from None
+    except Unreachable:
+        raise
+    except Exception as error:  # a damaged file, or whatever an outside method raises
+        cause = str(error).rstrip(".")
+        raise Unloadable(f"version {version.number} does not load: {cause}") from error
 
 
-def _unmatched(tracker: Tracker, champion: Version) -> Iterator[Candidate]:
-    """One at a time, for their size. Deleting a version in MLflow takes it out of the rule."""
+def _former_champions(
+    tracker: Tracker, champion: Version, skipped: dict[str, Unloadable]
+) -> Iterator[Candidate]:
+    """One at a time, for their size. Deleting a version in MLflow takes it out of the rule.
+
+    One that does not load could not serve either, so it goes into `skipped` and blocks nothing.
+    """
     for number in champion.tags.get(UNMATCHED, "").split():
         if version := registry.find(tracker, number):
-            yield _candidate(tracker.project, version)
+            try:
+                yield _candidate(tracker.project, version)
+            except Unloadable as error:
+                skipped[number] = error
 
 
 def _rolled_back(weights: str) -> str:

@@ -46,16 +46,26 @@ def test_a_rollback_is_not_undone_by_registering_the_same_model_again(project):
         promote(here, "9")
 
 
-def test_the_former_champions_that_a_version_fell_short_of_are_asked_again(project):
+def test_a_former_champion_that_no_longer_loads_is_named_and_blocks_nothing(project):
     here, client = Project(project), store(project)
     pipeline.evaluate(here)
     client.set_model_version_tag("bearingflow", "2", UNMATCHED, "1")
     (versions.on_disk(versions.find(here, "1")) / "holdout.npz").unlink()
     pipeline.evaluate(here)
-    assert "version 2 stays the champion" in registration.current(here).decision
+    assert champion(client) == 3
+    assert "version 1 does not load" in registration.current(here).decision
+    assert versions.find(here).tags[UNMATCHED] == "1"
     client.delete_model_version("bearingflow", "1")
     pipeline.evaluate(here)
-    assert champion(client) == 4
+    assert "version 1" not in registration.current(here).decision
+
+
+def test_a_damaged_champion_stays_until_it_is_overridden_and_fails_no_run(project):
+    here = Project(project)
+    (versions.on_disk(versions.find(here)) / "data/model/weights.npz").write_bytes(b"PK\3\4")
+    pipeline.evaluate(here)
+    assert "cannot be compared, as version 1 does not load" in registration.current(here).decision
+    assert "in place of version 1" in promote(here, "2")
 
 
 def test_a_run_tells_of_the_store_as_it_is_now(project, bearingflow):
