@@ -18,6 +18,7 @@ from bearingflow.datasets.fleet import LIVES, UNBALANCE, write_fleet
 from bearingflow.tasks.monitoring import passes
 from bearingflow.tasks.monitoring.history import Point
 from bearingflow.tasks.monitoring.readings import Reading
+from bearingflow.tasks.monitoring.rule.baseline import SIZE
 from bearingflow.tasks.monitoring.rule.condition import DANGER, URGENCY, Condition, in_alarm
 from bearingflow.tasks.monitoring.rule.symptoms import Limits, Rule
 from bearingflow.tasks.monitoring.status import ordered
@@ -117,7 +118,7 @@ def ims(lives: Lives, rule: Rule) -> Iterator[Score]:
     points = sorted({moment.point for moment in after})
     stays = all(in_alarm(moment.state) for moment in after)
     yield Score(
-        "`ims2`",
+        f"`ims2`, {len(moments)} readings",
         "No alarm up to 75, `outer` by 90, `danger` by 146; always at `b1`, and the alarm stays",
         f"Alarm {at(alarm)}, `outer` {at(outer)}, `danger` {at(danger)}; at {', '.join(points)}; "
         f"it {'stays' if stays else 'clears'}; parts named: {_parts(moments)}",
@@ -127,9 +128,10 @@ def ims(lives: Lives, rule: Rule) -> Iterator[Score]:
 
 def xjtu(lives: Lives, rule: Rule) -> Iterator[Score]:
     moments = course(lives["xjtu-1_2"], rule)
+    new = median(reading.velocity or 0 for reading in lives["xjtu-1_2"][:SIZE])
     alarm, outer, danger = milestones(moments, "outer")
     yield Score(
-        "`xjtu-1_2`",
+        f"`xjtu-1_2`, {len(moments)} readings, {new:.1f} mm/s when new",
         "No alarm up to 30, one by 55, `outer` by 66, `danger` by 100",
         f"Alarm {at(alarm)}, `outer` {at(outer)}, `danger` {at(danger)}; "
         f"parts named: {_parts(moments)}",
@@ -139,7 +141,7 @@ def xjtu(lives: Lives, rule: Rule) -> Iterator[Score]:
 
 def femto(lives: Lives, rule: Rule) -> Iterator[Score]:
     courses = [course(readings, rule) for readings in lives.values()]
-    # Of the alarm that lasts to the end.
+    # The readings that follow the first one of the alarm that lasts to the end.
     leads = [first(not in_alarm(moment.state) for moment in reversed(each)) - 2 for each in courses]
     ends = sum(each[-1].state == DANGER for each in courses)
     early = sum(milestones(each, "")[2] <= 40 for each in courses)
@@ -149,7 +151,7 @@ def femto(lives: Lives, rule: Rule) -> Iterator[Score]:
         for before, after in pairwise(each)
     )
     yield Score(
-        f"`femto`, {len(courses)} lives",
+        f"`femto`, {len(courses)} lives, {sum(map(len, courses)):,} readings",
         "Each in alarm 5 readings before its end; all but one end in `danger`, at most one by 40",
         f"Alarms {min(leads)} to {max(leads)} readings before the end; {ends} end in `danger`, "
         f"{early} there by 40; alarms that cleared again: {cleared}",

@@ -56,6 +56,6 @@ def still_wanted(old: HoldoutSet, new: HoldoutSet, side: str) -> list[Clip]:
 
 
 def _among(cell: str, values: Sequence[object]) -> bool:
-    """An empty cell counts as among them: the clip may be older than the column."""
+    """Whether the cell adds no new value. An empty one adds none: the column may be newer."""
     wanted = list(map(str, values))
     return len(distinct([cell, *wanted])) == len(distinct(wanted))

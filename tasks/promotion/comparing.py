@@ -75,11 +75,11 @@ def _untrained(clips: Sequence[Clip], rate: float, other: HoldoutSet) -> list[Cl
 
 
 def _outside(clip: Clip, rate: float, other: HoldoutSet) -> Iterator[Clip]:
-    twin = other.find(clip.recording)
-    if not twin or not twin.trained:
+    same = other.find(clip.recording)
+    if not same or not same.trained:
         yield clip
         return
-    first, last = (max(0, round((seconds - clip.start) * rate)) for seconds in twin.trained)
+    first, last = (max(0, round((seconds - clip.start) * rate)) for seconds in same.trained)
     if first:
         yield clip._replace(samples=clip.samples[:first])
     if last < len(clip.samples):
@@ -124,4 +124,5 @@ def _score(model: Model, clips: Sequence[Clip], rate: float) -> float:
         _, proba = model.predict_windows(samples, starts, rpm=rpm, orders=clip.orders)
         labels += [clip.recording.label] * len(starts)
         predicted += [classes[best] for best in proba.argmax(axis=1)]
-    return scores(labels, predicted)["recall"]  # its mean over the classes, even of one
+    # The mean recall is the balanced accuracy, and is defined for a single class too.
+    return scores(labels, predicted)["recall"]

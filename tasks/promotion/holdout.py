@@ -37,7 +37,7 @@ Span = tuple[float, float]
 class Known(NamedTuple):
     """A recording of the project. `trained` is the stretch, in seconds, that shaped the model.
 
-    `scored` says that the model's headline score rests on it.
+    `likeness` is a hash of its signal, and `scored` says that the headline score rests on it.
     """
 
     path: str

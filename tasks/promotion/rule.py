@@ -49,7 +49,7 @@ def _against_champion(champion: Candidate, new: Candidate, tolerance: float) -> 
     on_old_labels = theirs.side == ours.side and any(each.inherited for each in decisive)
 
     losses = _losses(comparisons, tolerance, CHAMPION)
-    labels = _changed_labels(theirs, ours, vindicated=on_old_labels and not losses)
+    labels = _changed_labels(theirs, ours, holds_up=on_old_labels and not losses)
     if losses or labels:
         return Decision(False, "; ".join(filter(None, [losses, labels])))
 
@@ -76,14 +76,15 @@ def _losses(comparisons: Sequence[Comparison], tolerance: float, old_name: str) 
     return f"{_results(lost, old_name)}, beyond the tolerance of {tolerance:.1%}" if lost else ""
 
 
-def _changed_labels(old: HoldoutSet, new: HoldoutSet, *, vindicated: bool) -> str:
+def _changed_labels(old: HoldoutSet, new: HoldoutSet, *, holds_up: bool) -> str:
     """The objection to labels that changed, if there is one.
 
-    A training label may be mended, if the scores on the champion's labels have `vindicated` the new
-    model. A scored one may not, or wrong labels would become the measure of all later models.
+    A training label may be corrected, if the new model `holds_up` on the champion's labels. A
+    scored one may not, or wrong labels would become the measure of all later models.
     """
     changed = changes.relabelled(old, new)
-    if not changed or (vindicated and not any(was.scored or now.scored for was, now in changed)):
+    scored = any(was.scored or now.scored for was, now in changed)
+    if not changed or (holds_up and not scored):
         return ""
     was, now = changed[0]
     others = f", and {len(changed) - 1} more labels changed" if len(changed) > 1 else ""

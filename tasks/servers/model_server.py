@@ -106,7 +106,7 @@ def _end_with_parent() -> None:
 
 @cache
 class _Served:
-    """A worker's model. The champion is followed; a model that was named stays."""
+    """A worker's model, loaded once. The champion is followed; a model that was named stays."""
 
     def __init__(self, wanted: str | None, project: Project | None) -> None:
         self.followed = None if wanted else project

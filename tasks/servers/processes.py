@@ -22,7 +22,7 @@ from bearingflow.errors import BearingflowError
 
 LOOPBACK = "127.0.0.1"
 GRACE_SECONDS = 10
-CENSUS_SECONDS = 0.5
+CENSUS_SECONDS = 0.5  # between two listings of the server's child processes
 
 
 @contextmanager
