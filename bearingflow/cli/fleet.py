@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from bearingflow.cli.options import page_file
 from bearingflow.cli.tables import echo, print_table
 
 if TYPE_CHECKING:
@@ -23,7 +24,8 @@ def status(
         bool, typer.Option("--json", help="Print JSON in place of a table.")
     ] = False,
     report: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the fleet page there.")
+        Path | None,
+        typer.Option(metavar="FILE", callback=page_file, help="Write the fleet page there."),
     ] = None,
 ) -> None:
     """Show every machine's state, the most urgent first, or one machine's readings."""

@@ -178,3 +178,10 @@ def test_confirm_drops_no_row_of_the_table_even_one_that_is_listed_twice(plant):
     plant.look()
     confirm(plant, "pump", "outer")
     assert list(table(plant.root)["label"]) == ["inner", "ball", "outer"]
+
+
+def test_the_page_never_replaces_another_kind_of_file(site, shell):
+    before = (site.root / "machines.csv").read_bytes()
+    refused = shell(site.root, "bearingflow", "status", "--report", "machines.csv", status=2)
+    assert "not replaced" in refused.stderr
+    assert (site.root / "machines.csv").read_bytes() == before
