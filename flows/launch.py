@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from bearingflow import imports
 from bearingflow.errors import BearingflowError
 from bearingflow.flows.server import prefect_server
+from bearingflow.tasks.project import params
 from bearingflow.tasks.project.folder import Project
 from bearingflow.tasks.versioning import staleness
 
@@ -15,24 +17,20 @@ if TYPE_CHECKING:
 def run(project: Project, changes: Mapping[str, Any], cluster: str | None = None) -> list[str]:
     """Write `changes` to `params.yaml` and run what is stale. Returns the stages that ran."""
     with project.locked():
-        if changes:
-            _require_labels(project, changes)
-            staleness.prepare(project, changes)
-        if staleness.up_to_date(project):
-            return []
+        with imports.without_collection():
+            if not params.would_change(project.params, changes) and staleness.up_to_date(project):
+                return []
         with prefect_server(project.local) as ready:
-            _require_labels(project, {})
-            staleness.prepare(project, {})
             # The server takes seconds to start: time enough for all that the stages will import.
-            from bearingflow.flows.pipeline import pipeline
+            with imports.without_collection():
+                if lack := staleness.lack_of_labels(project, changes):
+                    raise BearingflowError(lack)
+                staleness.prepare(project, changes)
+                from bearingflow.flows.pipeline import pipeline
+                from bearingflow.tasks.tracking import publishing  # noqa: F401
 
             ready()
             return pipeline(project.root, cluster)
-
-
-def _require_labels(project: Project, changes: Mapping[str, Any]) -> None:
-    if lack := staleness.lack_of_labels(project, changes):
-        raise BearingflowError(lack)
 
 
 def compare(
@@ -45,7 +43,8 @@ def compare(
     comparison.out.mkdir(parents=True, exist_ok=True)
     project = project or Project(comparison.out.resolve())
     with prefect_server(project.local) as ready:
-        from bearingflow.flows.compare import compare as compare_flow
+        with imports.without_collection():
+            from bearingflow.flows.compare import compare as compare_flow
 
         ready()
         compare_flow(comparison, project, cluster)

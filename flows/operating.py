@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from filelock import FileLock, Timeout
 
+from bearingflow import imports
 from bearingflow.errors import BearingflowError
 from bearingflow.flows.server import how_to_open, prefect_server
 from bearingflow.tasks.monitoring import inbox
@@ -17,7 +18,8 @@ from bearingflow.tasks.tracking.store import store_of
 
 def retrain_once(project: Project) -> None:
     with prefect_server(project.local) as ready:
-        from bearingflow.flows.retrain import retrain
+        with imports.without_collection():
+            from bearingflow.flows.retrain import retrain
 
         ready()
         retrain(project.root)
@@ -26,7 +28,8 @@ def retrain_once(project: Project) -> None:
 def monitor_once(project: Project, watch: Watch) -> None:
     _check(project, watch)
     with prefect_server(project.local) as ready:
-        from bearingflow.flows.monitor import monitor
+        with imports.without_collection():
+            from bearingflow.flows.monitor import monitor
 
         ready()
         monitor(project.root, watch)

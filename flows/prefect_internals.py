@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from bearingflow import imports
+
 if TYPE_CHECKING:
     from prefect import Flow
     from starlette.applications import Starlette
@@ -28,12 +30,14 @@ def server_command(*, ephemeral: bool) -> list[str]:
     return [sys.executable, "-m", "uvicorn", "--factory", f"{__name__}:{factory}"]
 
 
+@imports.without_collection()
 def _ephemeral_app() -> "Starlette":
     from prefect.server.api.server import create_app
 
     return create_app(ephemeral=True, final=True)
 
 
+@imports.without_collection()
 def _full_app() -> "Starlette":
     from prefect.server.api.server import create_app
     from starlette.responses import HTMLResponse

@@ -1,6 +1,5 @@
 """`diagnose`."""
 
-import gc
 import json
 import os
 import sys
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from bearingflow import imports
 from bearingflow.cli.options import (
     Bearing,
     Channel,
@@ -61,19 +61,16 @@ def diagnose(
     ] = None,
 ) -> None:
     """Give a verdict on each recording, by the champion model. Options overrule the tables."""
-    # For one file, a fifth of the time would go to looking for garbage among what is imported.
-    gc.disable()
-    from bearingflow.tasks.diagnosing.batch import diagnose_all, encoding_of, reported
-    from bearingflow.tasks.diagnosing.inputs import gather
-    from bearingflow.tasks.project.folder import Project
+    with imports.without_collection():
+        from bearingflow.tasks.diagnosing.batch import diagnose_all, encoding_of, reported
+        from bearingflow.tasks.diagnosing.inputs import gather
+        from bearingflow.tasks.project.folder import Project
 
-    given = cells(rate, rpm, bearing, channel, tacho, unit, scale)
-    project = Project.around()
-    problems: list[str] = []
-    readings = gather(paths, given, encoding or encoding_of(project), problems)
-    chosen = announced(model, trust, project)
-    gc.freeze()
-    gc.enable()
+        given = cells(rate, rpm, bearing, channel, tacho, unit, scale)
+        project = Project.around()
+        problems: list[str] = []
+        readings = gather(paths, given, encoding or encoding_of(project), problems)
+        chosen = announced(model, trust, project)
     results = diagnose_all(readings, chosen.model, problems, cards=bool(report))
     if report:
         diagnoses = reported(results, report, chosen, problems)

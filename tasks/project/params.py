@@ -46,6 +46,10 @@ def edited(file: Path, changes: Mapping[str, Any]) -> Any:
     return params
 
 
+def would_change(file: Path, changes: Mapping[str, Any]) -> bool:
+    return bool(changes and edited(file, changes) != read_yaml(file))
+
+
 def number(rate: float | None) -> float | None:
     """`12000.0` as people write it."""
     return int(rate) if rate and rate == int(rate) else rate

@@ -32,6 +32,7 @@ SHAPES_RESULTS = {
     "errors.py": False,
     "files.py": False,
     "flows/": False,
+    "imports.py": False,
     "models/contract.py": False,
     "progress.py": False,
     "reports/": False,
