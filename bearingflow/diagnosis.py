@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
 UNKNOWN = "unknown"
 HEALTHY = "healthy"
+# The parts of a bearing, and the adjective of each one's line in the envelope spectrum.
 PART_NAMES = {"inner": "inner-race", "outer": "outer-race", "ball": "ball", "cage": "cage"}
+PARTS = tuple(PART_NAMES)
 
 
 class Verdict(NamedTuple):

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import softmax
 
+from bearingflow.diagnosis import PARTS
 from bearingflow.models.base import Method
-from bearingflow.signals.lines import PARTS
 from bearingflow.signals.window_evidence import window_odds
 
 

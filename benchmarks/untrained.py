@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 import bearingflow as bf
+from bearingflow.diagnosis import PARTS
 from bearingflow.signals import thresholds
 from bearingflow.signals.evidence import examine
-from bearingflow.signals.lines import PARTS
 from benchmarks import altered
 from benchmarks.command import Bench, Rigs, run
 from benchmarks.tables import publish

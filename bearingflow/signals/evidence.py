@@ -8,12 +8,11 @@ import numpy as np
 
 from bearingflow.bearings import FaultOrders
 from bearingflow.data.recording import Recording
-from bearingflow.diagnosis import HEALTHY, PART_NAMES, UNKNOWN, Verdict
+from bearingflow.diagnosis import HEALTHY, PART_NAMES, PARTS, UNKNOWN, Verdict
 from bearingflow.signals import frames, thresholds, tracking
 from bearingflow.signals.envelope import Envelopes, Spectra, demodulate, spectra
 from bearingflow.signals.faults import Finding, find_faults, too_faint
 from bearingflow.signals.levels import in_g, overall
-from bearingflow.signals.lines import PARTS
 from bearingflow.signals.preprocessing import Floats
 from bearingflow.signals.speed import Limits, Speed, find_speed
 

@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from bearingflow.bearings import FaultOrders
-from bearingflow.diagnosis import PART_NAMES
+from bearingflow.diagnosis import PARTS
 from bearingflow.signals import thresholds
 from bearingflow.signals.envelope import Spectra
 from bearingflow.signals.preprocessing import Array, Floats
 
-PARTS = tuple(PART_NAMES)
 HARMONICS = 3
 # Of the harmonics, and then of the sidebands below and above the first two.
 WEIGHTS = np.array([1.0, 0.7, 0.5, 0.35, 0.25, 0.35, 0.25])

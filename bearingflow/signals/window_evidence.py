@@ -5,10 +5,11 @@ from typing import Protocol
 import numpy as np
 
 from bearingflow.bearings import FaultOrders
+from bearingflow.diagnosis import PARTS
 from bearingflow.signals import frames, thresholds
 from bearingflow.signals.envelope import Spectra, demodulate, spectra
 from bearingflow.signals.faults import swell_odds
-from bearingflow.signals.lines import PARTS, best_comb, impacts, near, read, without_the_machine
+from bearingflow.signals.lines import best_comb, impacts, near, read, without_the_machine
 from bearingflow.signals.preprocessing import Floats
 from bearingflow.signals.speed import Limits, find_speed
 
@@ -70,7 +71,7 @@ def envelope_features(
     """The envelope spectrum at each of `PARTS`' lines, in the same places for every bearing.
 
     Each part has four harmonics, and for each the modulation at the line, at its lower and its
-    upper sideband, and midway to the next line. Noise gives about 0, and so does a window that
+    upper sideband, and halfway to the upper one. Noise gives about 0, and so does a window that
     lacks the speed, the bearing or enough turns.
     """
     shaft = (rpm or 0) / 60

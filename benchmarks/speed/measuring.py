@@ -12,7 +12,9 @@ from typing import NamedTuple
 
 import psutil
 
-ENVIRONMENT = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+ENVIRONMENT = os.environ | {
+    "PATH": os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+}
 
 
 class Cost(NamedTuple):

@@ -5,13 +5,12 @@ import re
 import numpy as np
 
 from bearingflow.data.selection import fold
-from bearingflow.diagnosis import HEALTHY, UNKNOWN, Verdict
+from bearingflow.diagnosis import HEALTHY, PARTS, UNKNOWN, Verdict
 from bearingflow.models.auto import constants
 from bearingflow.models.auto.prototypes import Prototypes
 from bearingflow.models.auto.signature import IMPULSIVENESS
 from bearingflow.models.auto.weighing import ODDS, Classifier, familiarity
 from bearingflow.signals.evidence import Evidence
-from bearingflow.signals.lines import PARTS
 from bearingflow.signals.preprocessing import Array
 
 RACES = ("inner", "outer")

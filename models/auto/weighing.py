@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
+from bearingflow.diagnosis import PARTS
 from bearingflow.models.auto import constants
 from bearingflow.models.auto.metric import Metric, sums_of_squares
 from bearingflow.models.auto.prototypes import Prototypes
 from bearingflow.models.auto.signature import DEFECT_PERIODS, WIDTH
-from bearingflow.signals.lines import PARTS
 from bearingflow.signals.preprocessing import Array
 
 # After its signature, a window's features hold the log odds of damage to each of `PARTS`.

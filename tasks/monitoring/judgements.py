@@ -3,12 +3,12 @@
 import time
 
 from bearingflow.data.selection import fold
-from bearingflow.diagnosis import HEALTHY, UNKNOWN
+from bearingflow.diagnosis import HEALTHY, PARTS, UNKNOWN
 from bearingflow.errors import BearingflowError
 from bearingflow.tasks.monitoring.history import Point
 from bearingflow.tasks.monitoring.labelling import add_to_data
 from bearingflow.tasks.monitoring.passes import Fleet
-from bearingflow.tasks.monitoring.readings import PARTS, Reading
+from bearingflow.tasks.monitoring.readings import Reading
 from bearingflow.tasks.monitoring.reporting import page
 from bearingflow.tasks.monitoring.rule.baseline import SIZE
 from bearingflow.tasks.monitoring.rule.condition import (

@@ -3,8 +3,7 @@
 from dataclasses import dataclass, fields
 from datetime import UTC, datetime, timedelta
 
-# The parts of a bearing, and the adjective of each one's line in the envelope spectrum.
-PARTS = {"inner": "inner-race", "outer": "outer-race", "ball": "ball", "cage": "cage"}
+from bearingflow.diagnosis import PARTS
 
 
 @dataclass(slots=True)

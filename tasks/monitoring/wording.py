@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from itertools import pairwise
 from statistics import correlation, linear_regression, median
 
-from bearingflow.diagnosis import UNKNOWN
+from bearingflow.diagnosis import PART_NAMES, UNKNOWN
 from bearingflow.tasks.monitoring.history import Point
 from bearingflow.tasks.monitoring.machines import Zones
-from bearingflow.tasks.monitoring.readings import PARTS, day
+from bearingflow.tasks.monitoring.readings import day
 from bearingflow.tasks.monitoring.rule import symptoms
 from bearingflow.tasks.monitoring.rule.baseline import SIZE
 from bearingflow.tasks.monitoring.rule.condition import CLEARANCE, LEARNING, Condition, in_alarm
@@ -41,7 +41,7 @@ def _clauses(condition: Condition, zones: Zones) -> Iterator[str]:
 
     for part in condition.faults:
         if part in counting:
-            line = f"the {PARTS[part]} line"
+            line = f"the {PART_NAMES[part]} line"
             yield f"{line} is {times(part)}" if part in grown else f"its recordings show {line}"
     for symptom in condition.symptoms:
         if symptom.startswith(symptoms.TAUGHT):

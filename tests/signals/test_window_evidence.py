@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from bearingflow.datasets.simulator import DEMO, FAULTS, simulate
-from bearingflow.signals.lines import PARTS
+from bearingflow.diagnosis import PARTS
 from bearingflow.signals.window_evidence import envelope_features, true_rpm, window_odds
 
 

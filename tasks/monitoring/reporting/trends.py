@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bearingflow.diagnosis import PARTS
 from bearingflow.reports.drawing.plot import Axis, Plot, axis
 from bearingflow.reports.drawing.svg import INK, MUTED, Canvas
 from bearingflow.tasks.monitoring.history import Point
 from bearingflow.tasks.monitoring.machines import Zones
 from bearingflow.tasks.monitoring.passes import Fleet
-from bearingflow.tasks.monitoring.readings import PARTS, Reading, day, moment
+from bearingflow.tasks.monitoring.readings import Reading, day, moment
 from bearingflow.tasks.monitoring.rule.baseline import Baseline
 from bearingflow.tasks.monitoring.rule.condition import DANGER, WARNING
 

@@ -5,7 +5,8 @@ from math import log, log10
 from statistics import linear_regression, median
 from typing import NamedTuple, Self
 
-from bearingflow.tasks.monitoring.readings import PARTS, Reading
+from bearingflow.diagnosis import PARTS
+from bearingflow.tasks.monitoring.readings import Reading
 
 SIZE = 10  # running readings
 IDLE = 4  # A stopped machine is at least this many times quieter than a running one.

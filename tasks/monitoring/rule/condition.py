@@ -7,8 +7,8 @@ until it has been clearly absent for several readings. The state is that of the 
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from bearingflow.diagnosis import UNKNOWN
-from bearingflow.tasks.monitoring.readings import PARTS, Reading
+from bearingflow.diagnosis import PARTS, UNKNOWN
+from bearingflow.tasks.monitoring.readings import Reading
 from bearingflow.tasks.monitoring.rule.baseline import SIZE, Baseline, Sample
 from bearingflow.tasks.monitoring.rule.symptoms import (
     ADVANCED,
@@ -160,7 +160,7 @@ class Condition:
         if symptoms - REMARKS:
             # A spall's edges wear smooth, and its line and level then fall for a while. The damage
             # is still there, so its part and its grade stay for as long as the alarm does.
-            if damaged := PARTS.keys() & self.symptoms:
+            if damaged := set(PARTS).intersection(self.symptoms):
                 symptoms |= damaged | {ADVANCED}.intersection(self.symptoms)
         else:
             # An older spike is no part of an alarm to come, and must not get its label.

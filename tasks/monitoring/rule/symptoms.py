@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from bearingflow.diagnosis import UNKNOWN
+from bearingflow.diagnosis import PARTS, UNKNOWN
 from bearingflow.tasks.monitoring.machines import Zones
-from bearingflow.tasks.monitoring.readings import PARTS, Reading
+from bearingflow.tasks.monitoring.readings import Reading
 from bearingflow.tasks.monitoring.rule.baseline import Sample
 
 # A symptom is one of these, a part's name for its line, or `TAUGHT` and a class of the champion's.
@@ -77,7 +77,7 @@ class Check(NamedTuple):
         found[ZONE_C] = self._in_zone(ZONE_C, limits.zones.velocity_warning)
         found[ZONE_D] = self._in_zone(ZONE_D, limits.zones.velocity_danger)
         # Damage to a part is far advanced once it has lifted the whole level to its limit.
-        margin = 0 if PARTS.keys() & self.counting else limits.rule.danger_db
+        margin = 0 if set(PARTS).intersection(self.counting) else limits.rule.danger_db
         found[ADVANCED] = self._risen(ADVANCED, "rms", limits.rise_db + margin)
         found[FAST] = found[LEVEL] and _doubling(self.recent)
         found[UNKNOWN] = reading.verdict == UNKNOWN
@@ -119,7 +119,7 @@ class Check(NamedTuple):
             return risen or (absent_from_baseline and bool(self.reading.rpm))
         # A race's line may grow before one recording can name it. But another part's damage
         # lifts it too, and the lines of balls and cage are too easily mistaken.
-        damaged = shown | (PARTS.keys() & self.counting)
+        damaged = shown | set(PARTS).intersection(self.counting)
         return risen and part in ("inner", "outer") and damaged <= {part}
 
 
