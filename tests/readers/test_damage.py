@@ -61,3 +61,14 @@ def test_the_same_word_in_each_column_is_no_header(saved, at):
 def test_a_figure_that_is_named_or_unlike_the_samples_is_passed_over(saved, figure):
     for lines in ([*figure, "a", *rows(A)], ["a", *rows(A), *figure]):
         assert found(saved(*lines)) == [("a", None, A.tolist())]
+
+
+@pytest.mark.parametrize("odd", [0, 1, 2])
+@pytest.mark.parametrize("marks", [".,", ",."])
+def test_a_column_with_another_decimal_mark_is_not_passed_over(saved, odd, marks):
+    columns = [
+        [f"{value:.6f}".replace(".", marks[at == odd]) for value in values]
+        for at, values in enumerate([T, A, B])
+    ]
+    with pytest.raises(BearingflowError, match=r"line 2: .* the same decimal mark"):
+        channels(saved("time;a;b", *rows(*columns, separator=";")))

@@ -4,9 +4,11 @@ import re
 
 import numpy as np
 
+from bearingflow.data.tables.numerals import number
 from bearingflow.errors import BearingflowError
+from bearingflow.readers.channel import SHORT
 from bearingflow.readers.tabular.blocks import Block
-from bearingflow.readers.tabular.grid import EMPTY, FAULT, HEAD, NUMBER, Grid, Rows
+from bearingflow.readers.tabular.grid import EMPTY, FAULT, HEAD, NUMBER, WORD, Grid, Rows
 from bearingflow.readers.units import is_unit
 
 
@@ -18,6 +20,8 @@ def check_cells(grid: Grid, block: Block) -> None:
     _check_lengths(grid, block)
     for column in range(block.span.start, block.span.stop):
         _check_units(grid, block.rows[:4], column)
+        if column not in block.columns:
+            _check_decimal_mark(grid, block.rows[:SHORT], column)
     for column in block.columns:
         _check_thousands(grid, block.rows[block.rows < HEAD], column)
 
@@ -42,6 +46,16 @@ def _check_units(grid: Grid, rows: Rows, column: int) -> None:
     if len(cells) > 2 and all(match and is_unit(match[1]) for match in found):
         error = grid.not_a_number(rows[0], column)
         raise BearingflowError(f"{error} Move the unit into the column's heading.")
+
+
+def _check_decimal_mark(grid: Grid, rows: Rows, column: int) -> None:
+    """So would a column of `0.25` beside those of `0,25`."""
+    other = "," if grid.decimal == "." else "."
+    worded = [row for row in rows if grid.kinds[row, column] == WORD]
+    cells = {grid.cell(row, column) for row in worded}
+    if len(cells) > 2 and all(number(cell, other) is not None for cell in cells):
+        error = grid.not_a_number(worded[0], column)
+        raise BearingflowError(f"{error} Give every column the same decimal mark.")
 
 
 def _check_thousands(grid: Grid, rows: Rows, column: int) -> None:
