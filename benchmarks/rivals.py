@@ -38,7 +38,7 @@ def _tasks(family: str, data: Rigs) -> list[Task]:
 
 
 def _score(bench: Bench, row: str, family: str, tasks: list[Task], model: dict[str, Any]) -> str:
-    return f"{transfer.score(family, tasks, row, bench.work, **model).mean:.1%}"
+    return f"{transfer.score(family, tasks, row, bench.work, **model):.1%}"
 
 
 def on_subsets(

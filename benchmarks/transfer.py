@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import Any
 
 from bearingflow.metrics import balanced_accuracy
 from bearingflow.settings import ModelSettings
@@ -15,17 +15,8 @@ from bearingflow.tasks.comparison.runner import Result, needed, run_job
 from benchmarks.families import POOLED, Task
 
 
-class Score(NamedTuple):
-    """Balanced accuracies. `harm` is the most that adapting cost in any task."""
-
-    mean: float
-    worst: float
-    unadapted: float
-    harm: float
-
-
-def score(family: str, tasks: Sequence[Task], method: str, out: Path, /, **model: Any) -> Score:
-    """Run what `out` does not hold yet, write a `results.csv` there, and sum that up.
+def score(family: str, tasks: Sequence[Task], method: str, out: Path, /, **model: Any) -> float:
+    """Run what `out` does not hold yet, write a `results.csv` there, and give the mean score.
 
     `model` holds that section of the settings, whose `name` defaults to `method`.
     """
@@ -38,12 +29,11 @@ def score(family: str, tasks: Sequence[Task], method: str, out: Path, /, **model
         job = jobs[number]
         comparison.finish(number, run_job(job, needed(job, tasks[number].corpus)))
     comparison.write()
-    table = comparison.table
     # Mean recall is balanced accuracy, and is also there for a target of one class.
-    after, before = table["recall"], table["source_only_recall"]
-    mean = _pooled(comparison.results.values()) if family == POOLED else after.mean()
+    recall = comparison.table["recall"]
+    mean = _pooled(comparison.results.values()) if family == POOLED else float(recall.mean())
     print(f"{family}, {method}: {mean:.1%}", file=sys.stderr)
-    return Score(mean, after.min(), before.mean(), max(0.0, (before - after).max()))
+    return mean
 
 
 def _pooled(results: Iterable[Result]) -> float:

@@ -12,7 +12,6 @@ from prefect import State, runtime, task
 from prefect.cache_policies import NO_CACHE
 from prefect.states import Completed
 
-from bearingflow.flows.prefect_internals import quieten_events
 from bearingflow.tasks.project.folder import Project
 from bearingflow.tasks.servers.network import Unreachable
 from bearingflow.text import printable
@@ -57,7 +56,6 @@ def alone(name: str, project: Project, work: Callable[[], str]) -> State[Any]:
 
     A file lock dies with its process. A slot of Prefect's own limit would stay taken after a kill.
     """
-    quieten_events()  # A scheduled run has a process of its own.
     lock = FileLock(project.local / f"{name}.lock")
     try:
         lock.acquire(blocking=False)

@@ -41,7 +41,7 @@ def _readable(file: Path) -> bool:
 @lru_cache(maxsize=16)
 def _read(file: Path, content: bytes, encoding: str) -> Table:
     """`content` is there for the cache, so that a process that runs for months sees an edit."""
-    from bearingflow.data.tables.rows import read_table  # which imports pandas
+    from bearingflow.data.tables.rows import read_table  # which imports this package
 
     try:
         rows, faults = read_table(file, encoding, key="designation")

@@ -3,6 +3,7 @@
 import shutil
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path, PurePosixPath
 
 import pandas as pd
@@ -16,7 +17,7 @@ from bearingflow.data.tables.spreadsheet import write_csv
 from bearingflow.datasets.catalogue import table_of
 from bearingflow.errors import BearingflowError, refuse
 from bearingflow.progress import track
-from bearingflow.readers import READERS, channels, files_in, others_in, why_not
+from bearingflow.readers import READERS, channels, files_in, others_in, split_files, why_not
 from bearingflow.text import ENCODING
 
 _DRAFTED = ("path", "label", "rate", "channel", "rpm", "bearing")
@@ -127,7 +128,7 @@ def _unknown(folder: Path) -> list[str]:
 
 def _unlisted(folder: Path, rows: Sequence[Row]) -> list[str]:
     listed = {folder / row["path"] for row in rows}
-    files = [file for file in files_in(folder) + others_in(folder) if file not in listed]
+    files = [file for file in chain(*split_files(folder)) if file not in listed]
     paths = [file.relative_to(folder).as_posix() for file in files]
     return [f"Left out, as the table does not list them: {_some(paths)}."] if paths else []
 

@@ -109,12 +109,6 @@ def recording_of(
     )
 
 
-def choose_channel(path: str | Path, found: list[Channel], wanted: str | int | None) -> Channel:
-    """The channel that `wanted` names, or the first of several."""
-    with _naming(path):
-        return choose(found, wanted)[0][0]
-
-
 def rate_of(path: str | Path, channel: Channel, given: float | None) -> float:
     """The rate that the user gave, if the file does not contradict it, or else the file's."""
     with _naming(path):

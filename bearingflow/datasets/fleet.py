@@ -23,9 +23,12 @@ UNBALANCE = "unbalance"
 
 @dataclass(frozen=True)
 class Life:
-    """A machine's 90 days. Its `fault` begins on the day `onset`, and grows exponentially to
-    `end`: a severity, or for unbalance mm/s. A drive takes it down to the share `slowest` of its
-    speed. A `standby` stands still for its first two weeks, and then runs every other week."""
+    """A machine's 90 days.
+
+    Its `fault` begins on the day `onset`, and grows exponentially to `end`: a severity, or for
+    unbalance mm/s. A drive takes it down to the share `slowest` of its speed. A `standby` stands
+    still for its first two weeks, and then runs every other week.
+    """
 
     name: str
     rig: Rig
@@ -37,9 +40,8 @@ class Life:
 
     def growth(self, day: int) -> float:
         """From 0 on the day of onset to 1 on the last."""
-        return float(
-            np.expm1(3 * max(0, day - self.onset) / max(1, DAYS - self.onset)) / np.expm1(3)
-        )
+        elapsed = max(0, day - self.onset) / max(1, DAYS - self.onset)
+        return float(np.expm1(3 * elapsed) / np.expm1(3))
 
     def record(self, day: int, *, rate: float, seed: int) -> Recording:
         """Speed and load vary from day to day, and now and then something knocks."""
@@ -48,8 +50,9 @@ class Life:
         if self.standby and (day <= 14 or day // 7 % 2):
             return stopped(rig=rig, seconds=2, seed=draw)
         pace, size = rng.uniform(self.slowest, 1), self.end * self.growth(day)
-        extra = [partial(knocks, g=0.4)] * (rng.random() < 0.03)
-        extra += [partial(unbalance, mm_s=size)] * (self.fault == UNBALANCE)
+        extra = [partial(knocks, g=0.4)] if rng.random() < 0.03 else []
+        if self.fault == UNBALANCE:
+            extra.append(partial(unbalance, mm_s=size))
         rig = replace(rig, disturbances=(*rig.disturbances, *extra))
         fault = "healthy" if self.fault == UNBALANCE else self.fault
         rpm = rig.rpm * pace * rng.uniform(0.99, 1.01)
@@ -59,9 +62,9 @@ class Life:
     @property
     def row(self) -> dict[str, object]:
         """Its row of machines.csv, which knows only the nameplate."""
-        rpm = (
-            f"{self.rig.rpm * self.slowest * 0.95:.0f}-" * (self.slowest < 1) + f"{self.rig.rpm:g}"
-        )
+        rpm = f"{self.rig.rpm:g}"
+        if self.slowest < 1:
+            rpm = f"{self.rig.rpm * self.slowest * 0.95:.0f}-{rpm}"
         nameplate = {"machine": self.name, "point": "DE", "rpm": rpm, "bearing": self.rig.bearing}
         return nameplate | {"unit": "g", "scale": FULL_SCALE, "origin": "simulated"}
 

@@ -260,13 +260,12 @@ def test_files_from_anywhere_end_up_inside_and_writable(tmp_path):
 def test_results_are_harmless_in_a_spreadsheet_and_numbers_stay_numbers(tmp_path):
     cells = ["=1+1", "+cmd", "-a", "@sum", " =1", "x\r=2", "-3.5", "内圈"]
     results = pd.DataFrame({"=text": cells, "number": -1.5})
-    for _ in range(2):
-        write_csv(results, tmp_path / "results.csv", append=True)
+    write_csv(results, tmp_path / "results.csv")
     with (tmp_path / "results.csv").open(encoding="utf-8", newline="") as file:
         header, *rows = csv.reader(file)
     safe = ["'=1+1", "'+cmd", "'-a", "'@sum", "' =1", "x\n=2", "-3.5", "内圈"]
     assert header == ["'=text", "number"]
-    assert rows == [[cell, "-1.5"] for cell in safe] * 2
+    assert rows == [[cell, "-1.5"] for cell in safe]
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):

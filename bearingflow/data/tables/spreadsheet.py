@@ -1,7 +1,6 @@
 """CSV files that are safe to open in a spreadsheet."""
 
 import re
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -26,21 +25,11 @@ def unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
 
 
-def write_csv(
-    table: pd.DataFrame, file: str | Path, *, append: bool = False, encoding: str = "utf-8"
-) -> None:
-    """Write `table` without its index. The file is replaced whole or not at all.
-
-    With `append`, the rows go to the file's end, and the header only into a new file.
-    """
-    file = Path(file)
+def write_csv(table: pd.DataFrame, file: Path, *, encoding: str = "utf-8") -> None:
+    """Write `table` without its index. The file is replaced whole or not at all."""
     safe = table.rename(columns=guarded)
     for position, (_, cells) in enumerate(table.items()):
         if cells.dtype.kind == "O" and any(guarded(c) != c for c in cells.dropna().unique()):
             safe.isetitem(position, cells.astype(object).map(guarded))
-    save = partial(safe.to_csv, index=False, lineterminator="\n", encoding=encoding)
-    if append and file.exists() and file.stat().st_size:
-        save(file, mode="a", header=False)
-        return
     with replacing(file) as draft:
-        save(draft)
+        safe.to_csv(draft, index=False, lineterminator="\n", encoding=encoding)
