@@ -1,5 +1,6 @@
 """The methods by name. Each is imported when it is asked for, since some bring torch along."""
 
+from functools import lru_cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -82,13 +83,18 @@ def create(name: str, /, **settings: Any) -> "Method":
     # Fields are checked against their annotations. A wrapped estimator checks its own in `fit`.
     passed_on = {key: given.pop(key) for key in given.keys() - own.keys()}
     try:
-        method = TypeAdapter(type(default)).validate_python(own | given)
+        method = _checker(type(default)).validate_python(own | given)
     except ValidationError as error:
         raise invalid(error, "model") from None
     searched = [key for key in method.pretrain_space if key not in known]
     refuse([f"model: {name} has no {key!r} to search. {suggest(key, known)}" for key in searched])
     method.set_params(**passed_on)
     return method
+
+
+@lru_cache(maxsize=16)
+def _checker(kind: type) -> "TypeAdapter[Method]":
+    return TypeAdapter(kind)
 
 
 def _default(name: str) -> "Method":

@@ -1,6 +1,7 @@
 """Training from Python, with no project and no server."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, MutableMapping
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -15,6 +16,7 @@ from bearingflow.models import name_of
 from bearingflow.models.experiment import steps, training
 from bearingflow.models.model import Model
 from bearingflow.settings import Settings, Shots
+from bearingflow.signals.preprocessing import Floats
 
 
 def fit(
@@ -59,8 +61,7 @@ def fit(
     }
     checked = Settings.parse(given, "fit")
     unfitted = steps.method_for(checked)
-    with TemporaryDirectory() as folder:
-        signals = SignalFolder(Path(folder))
+    with _room_for(groups) as signals:
         domains = prepare_domains(groups[0], groups[1], common, signals)
         corpus = Corpus(common, domains.source + domains.target, signals)
         length = steps.window_length(corpus.entries, corpus.rate, checked)
@@ -78,6 +79,16 @@ def fit(
     if rate is None:
         model.notes.append(f"The model works at {model.rate:g} Hz, the recordings' lowest rate.")
     return model
+
+
+@contextmanager
+def _room_for(groups: Iterable[Iterable[Recording]]) -> Iterator[MutableMapping[str, Floats]]:
+    """Where the prepared signals go: to disk, unless the recordings are all in memory anyway."""
+    if any(isinstance(group, Recordings) for group in groups):
+        with TemporaryDirectory() as folder:
+            yield SignalFolder(Path(folder))
+    else:
+        yield {}
 
 
 def _lowest_rate(recordings: Recordings | list[Recording]) -> float:

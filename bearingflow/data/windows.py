@@ -195,8 +195,10 @@ def _table(
     stretches: Sequence[Stretch], starts: Sequence[NDArray[np.int64]], rate: float, length: int
 ) -> pd.DataFrame:
     rows = [(s.entry.path, s.entry.digest, s.role, s.entry.label) for s in stretches]
-    table = pd.DataFrame(rows, columns=["path", "digest", "role", "label"], dtype=str)
-    table["recording"] = pd.factorize(table["digest"])[0]
-    table = table.loc[table.index.repeat(list(map(len, starts)))].reset_index(drop=True)
+    facts = pd.DataFrame(rows, columns=["path", "digest", "role", "label"], dtype=str)
+    owners = np.repeat(np.arange(len(rows)), list(map(len, starts)))
     first = np.concatenate(starts) if starts else np.empty(0)
-    return table.assign(start=first / rate, stop=(first + length) / rate)[list(COLUMNS)]
+    columns = {name: cells.array.take(owners) for name, cells in facts.items()}
+    columns["recording"] = pd.factorize(facts["digest"])[0][owners]
+    columns |= {"start": first / rate, "stop": (first + length) / rate}
+    return pd.DataFrame({name: columns[name] for name in COLUMNS})
