@@ -77,7 +77,8 @@ class Status:
 
 def statuses(fleet: Fleet) -> list[Status]:
     """Every machine that is listed or has a history, the most urgent first."""
-    points, judgements = defaultdict(list), defaultdict(list)
+    points: dict[str, list[Point]] = defaultdict(list)
+    judgements: dict[str, list[Judgement]] = defaultdict(list)
     for point in fleet.history.points():
         points[point.id[0]].append(point)
     for (machine, _), made in fleet.history.judgements().items():
