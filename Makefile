@@ -9,6 +9,7 @@ export PATH := $(BIN):$(PATH)
 
 install: $(VENV)/installed
 
+# pip compiles no bytecode for an editable install, and some environments forbid Python to keep any.
 $(VENV)/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --upgrade pip
@@ -17,6 +18,7 @@ ifneq ($(TORCH_INDEX),)
 		--index-url $(TORCH_INDEX) torch
 endif
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/python -m compileall -q bearingflow flows models tasks
 	touch $@
 
 # DVC needs git, which a source archive lacks. data.dvc describes what the simulator writes.

@@ -32,7 +32,9 @@ SplitBy = Literal["auto", "specimen", "recording", "time"]
 class Section(BaseModel):
     """Settings that refuse a misspelt name. An empty value means the default."""
 
-    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True
+    )
 
     @model_validator(mode="before")
     @classmethod

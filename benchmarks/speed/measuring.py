@@ -13,7 +13,9 @@ from typing import NamedTuple
 import psutil
 
 ENVIRONMENT = os.environ | {
-    "PATH": os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+    "PATH": os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()]),
+    # A checkout's modules keep their bytecode, as installed ones do.
+    "PYTHONDONTWRITEBYTECODE": "",
 }
 
 

@@ -19,11 +19,11 @@ _CLOCK = (
     r"(?:[-:_.h ]?(?P<minute>\d\d)(?:[-:_.m ]?(?P<second>\d\d)(?P<fraction>[.,]\d+)?)?)?[hms]?"
     r" ?(?P<half>[ap]m)?(?: ?(?:Z|UTC)|(?P<sign>[+-])(?P<hours>\d\d):?(?P<minutes>\d\d))?)?"
 )
-_SPELLINGS = [re.compile(date + _CLOCK, re.IGNORECASE) for date in _DATES]
+_SPELLINGS = [date + _CLOCK for date in _DATES]
 _UNIX = r"[12]\d{9}(?:\d{3}|\.\d+)?"
 
 # Whatever `parse_time` reads, without groups, to find a time inside a longer name.
-TIME = "|".join(re.sub(r"\?P<\w+>", "?:", each.pattern) for each in _SPELLINGS) + f"|{_UNIX}"
+TIME = "|".join(re.sub(r"\?P<\w+>", "?:", each) for each in _SPELLINGS) + f"|{_UNIX}"
 
 
 def parse_time(text: str) -> datetime | None:
@@ -36,7 +36,7 @@ def parse_time(text: str) -> datetime | None:
     """
     text = text.strip()
     for spelling in _SPELLINGS:
-        if found := spelling.fullmatch(text):
+        if found := re.fullmatch(spelling, text, re.IGNORECASE):
             try:
                 return _moment(found.groupdict(""))
             except ValueError:
