@@ -26,15 +26,13 @@ from bearingflow.signals.window_evidence import window_odds
 class Auto(Method):
     """The default method. It has no settings of its own, and nothing in it is random.
 
-    Parameters
-    ----------
-    healthy : The class that means no fault.
+    Args:
+        healthy: The class that means no fault.
 
-    Examples
-    --------
-    >>> model = bf.fit(labelled, unlabelled, method="auto")
-    >>> model.diagnose(recording).verdict
-    'outer'
+    Example:
+        >>> model = bf.fit(labelled, unlabelled, method="auto")
+        >>> model.diagnose(recording).verdict
+        'outer'
     """
 
     input: ClassVar[Any] = None  # type: ignore[misc]
