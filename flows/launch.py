@@ -21,11 +21,11 @@ def run(project: Project, changes: Mapping[str, Any], cluster: str | None = None
             if not params.would_change(project.params, changes) and staleness.up_to_date(project):
                 return []
         with prefect_server(project.local) as ready:
+            if lack := staleness.lack_of_labels(project, changes):
+                raise BearingflowError(lack)
+            staleness.prepare(project, changes)
             # The server takes seconds to start: time enough for all that the stages will import.
             with imports.without_collection():
-                if lack := staleness.lack_of_labels(project, changes):
-                    raise BearingflowError(lack)
-                staleness.prepare(project, changes)
                 from bearingflow.flows.pipeline import pipeline
                 from bearingflow.tasks.tracking import publishing  # noqa: F401
 
