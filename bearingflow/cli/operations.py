@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from bearingflow import imports
 from bearingflow.cli.tables import echo
 
 if TYPE_CHECKING:
@@ -113,6 +114,7 @@ def promote(version: Annotated[int, typer.Argument(min=1, help="A registered ver
     from bearingflow.tasks.project.folder import Project
 
     project = Project.find()
-    from bearingflow.tasks.promotion import champion
+    with imports.without_collection():
+        from bearingflow.tasks.promotion import champion
 
     echo(champion.promote(project, str(version)))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from bearingflow import imports
 from bearingflow.cli.options import (
     Assignments,
     Bearing,
@@ -122,10 +123,11 @@ def run(
 
 def stage(name: str) -> None:
     """Run one stage, as dvc.yaml does."""
-    from bearingflow import progress
-    from bearingflow.errors import suggest
-    from bearingflow.tasks.project.folder import Project
-    from bearingflow.tasks.stages.pipeline import STAGES
+    with imports.without_collection():
+        from bearingflow import progress
+        from bearingflow.errors import suggest
+        from bearingflow.tasks.project.folder import Project
+        from bearingflow.tasks.stages.pipeline import STAGES
 
     if name not in STAGES:
         raise typer.BadParameter(suggest(name, STAGES), param_hint="NAME")
