@@ -128,7 +128,7 @@ def ims(lives: Lives, rule: Rule) -> Iterator[Score]:
 
 def xjtu(lives: Lives, rule: Rule) -> Iterator[Score]:
     moments = course(lives["xjtu-1_2"], rule)
-    new = median(reading.velocity or 0 for reading in lives["xjtu-1_2"][:SIZE])
+    new = max(reading.velocity or 0 for reading in lives["xjtu-1_2"][:SIZE])
     alarm, outer, danger = milestones(moments, "outer")
     yield Score(
         f"`xjtu-1_2`, {len(moments)} readings, {new:.1f} mm/s when new",
