@@ -82,8 +82,15 @@ def schedule(
     from bearingflow.flows import operating
     from bearingflow.tasks.project.folder import Project
 
-    times = {"retraining": cron, "monitoring": monitor_cron, "timezone": timezone}
-    operating.schedule(Project.find(), watch, **times, port=port, announce=echo)
+    operating.schedule(
+        Project.find(),
+        watch,
+        retraining=cron,
+        monitoring=monitor_cron,
+        timezone=timezone,
+        port=port,
+        announce=echo,
+    )
 
 
 def retrain() -> None:

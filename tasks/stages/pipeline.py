@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from bearingflow import imports
 from bearingflow.data.tables.spreadsheet import write_csv
 from bearingflow.data.windows import Windows
 from bearingflow.files import write_json
@@ -50,9 +49,8 @@ def finetune(project: Project) -> None:
 
 def evaluate(project: Project) -> None:
     # MLflow takes seconds to import, which the other stages need not pay.
-    with imports.without_collection():
-        from bearingflow.tasks.stages.reporting import write_report
-        from bearingflow.tasks.tracking.publishing import publish
+    from bearingflow.tasks.stages.reporting import write_report
+    from bearingflow.tasks.tracking.publishing import publish
 
     trust = methods.admit(project)
     outcome = Outcome(

@@ -20,8 +20,7 @@ def check_cells(grid: Grid, block: Block) -> None:
     _check_lengths(grid, block)
     for column in range(block.span.start, block.span.stop):
         _check_units(grid, block.rows[:4], column)
-        if column not in block.columns:
-            _check_decimal_mark(grid, block.rows[:SHORT], column)
+        _check_decimal_mark(grid, block.rows[:SHORT], column)
     for column in block.columns:
         _check_thousands(grid, block.rows[block.rows < HEAD], column)
 
@@ -49,7 +48,7 @@ def _check_units(grid: Grid, rows: Rows, column: int) -> None:
 
 
 def _check_decimal_mark(grid: Grid, rows: Rows, column: int) -> None:
-    """So would a column of `0.25` beside those of `0,25`."""
+    """A column of `0.25` beside columns of `0,25` would be passed over as words."""
     other = "," if grid.decimal == "." else "."
     worded = [row for row in rows if grid.kinds[row, column] == WORD]
     cells = {grid.cell(row, column) for row in worded}
